@@ -23,7 +23,7 @@ from plcgen.controller.manifest import Manifest
 from plcgen.verify.outside.matiec import Matiec
 
 GOAL: Final = 20
-ROUNDS: Final = 40
+ROUNDS: Final = 200
 SCANS: Final = 100  # timed together
 CYCLE_MS: Final = 20
 FIRST_MW_REGISTER: Final = 1024
@@ -89,8 +89,11 @@ def measure(life: Life, textbook: Matiec) -> tuple[float, dict[str, float]]:
     commands: dict[str, dict[str, Any]] = {"stage": part(0), "move": {"dx": 1, "dy": -1}, "step": {}}
     baseline: list[float] = []
     scans: dict[str, list[float]] = defaultdict(list)
-    life.call("set_speed", {"period": CYCLE_MS})
     for _ in range(ROUNDS):
+        # Where a process happens to lie in memory changes its speed by some percent, so each round has new ones.
+        for program in (life.program, textbook):
+            program.restart(persistent=False)
+        life.call("set_speed", {"period": CYCLE_MS})
         textbook["main.cur"] = [dice.random() < 0.5 for _ in range(23 * 78)]
         baseline.append(textbook.scan(SCANS) / SCANS)
         for name, values in commands.items():

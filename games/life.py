@@ -20,7 +20,6 @@ LAST_WORD: Final = WORDS_PER_ROW - 1
 LAST_BIT: Final = (WIDTH - 1) % 32  # of the last word; the bits above it are padding, and stay 0
 LAST_WORD_CELLS: Final = (2 << LAST_BIT) - 1
 LOW_BITS: Final = 0x11111111  # of each nibble
-LOW_NIBBLES: Final = 0x0F0F0F0F  # of each byte
 
 ROWS_PER_PART: Final = 8  # of a pattern: three such parts hold the field, and each fits the mailbox
 
@@ -46,36 +45,37 @@ class Window(Block):
     next_cells: Out[DWORD]  # the next generation of the row above `south`, from the third call on
 
     own: DWORD  # the row above `south`
-    own_ones: DWORD  # counts each cell of that row, and the two beside it
+    beside_ones: DWORD  # counts the two cells beside each of its cells
+    beside_twos: DWORD
+    own_ones: DWORD  # the same, with the cell itself
     own_twos: DWORD
-    # The three neighbours in the north are added ahead to the two beside a cell.
-    upper_one: DWORD  # their ones make a one
-    carried_two: DWORD  # or a two
-    odd_twos: DWORD  # just one of their twos is set
-    any_twos: DWORD  # one or both are
+    upper_ones: DWORD  # the ones of the row in the north and `beside_ones` differ
+    north_twos: DWORD
+    south_ones: DWORD  # this and the next two are fields, since OpenPLC clears each local in each call
+    south_twos: DWORD
+    carry: DWORD  # the ones of the three rows make a two
 
     def scan(self) -> None:
-        beside_ones = self.south_west ^ self.south_east
-        beside_twos = self.south_west & self.south_east
-        south_ones = beside_ones ^ self.south
-        south_twos = beside_twos | beside_ones & self.south
+        self.south_ones = self.south_west ^ self.south_east ^ self.south
+        # Where the two upper ones agree, they decide the carry. Where they differ, the south does.
+        self.carry = self.beside_ones ^ self.upper_ones & (self.beside_ones ^ self.south_ones)
+        self.beside_ones = self.south_west ^ self.south_east  # from here on, that of `south`
+        self.south_twos = self.south_west & self.south_east | self.beside_ones & self.south
 
         # Two or three neighbours are exactly one two, and perhaps a one. With the one, a cell is born.
-        carried_two = self.carried_two | self.upper_one & south_ones
         self.next_cells = (
-            (self.odd_twos ^ south_twos ^ carried_two)
-            & (self.any_twos ^ (south_twos | carried_two))
-            & (self.upper_one ^ south_ones | self.own)
+            (self.north_twos ^ self.beside_twos ^ self.south_twos ^ self.carry)
+            & ((self.north_twos | self.beside_twos) ^ (self.south_twos | self.carry))
+            & (self.upper_ones ^ self.south_ones | self.own)
         )
 
         # For the next call, this row is in the north, and `south` in the middle.
-        self.upper_one = self.own_ones ^ beside_ones
-        self.carried_two = self.own_ones & beside_ones
-        self.odd_twos = self.own_twos ^ beside_twos
-        self.any_twos = self.own_twos | beside_twos
+        self.upper_ones = self.own_ones ^ self.beside_ones
+        self.north_twos = self.own_twos
+        self.beside_twos = self.south_west & self.south_east
         self.own = self.south
-        self.own_ones = south_ones
-        self.own_twos = south_twos
+        self.own_ones = self.south_ones
+        self.own_twos = self.south_twos
 
 
 class Life(Program):
@@ -236,44 +236,48 @@ class Life(Program):
     def apply_rule(self) -> None:
         """Moves a window down each of the three columns of words."""
         self.before = self.cells
-        below = HEIGHT - 2
+        left = self.left
+        middle = self.middle
+        right = self.right
+        below = HEIGHT - 1
         for y in range(-2, HEIGHT):  # the first two passes only fill the windows
+            left.south = self.before.words[below, 0]
+            middle.south = self.before.words[below, 1]
+            right.south = self.before.words[below, 2]
             below = (below + 1) % HEIGHT
-            first = self.before.words[below, 0]
-            second = self.before.words[below, 1]
-            last = self.before.words[below, 2]
             # The cells at the ends of a word have their neighbours in the next words.
-            self.left(south=first, south_west=first << 1 | last >> LAST_BIT, south_east=first >> 1 | second << 31)
-            self.middle(south=second, south_west=second << 1 | first >> 31, south_east=second >> 1 | last << 31)
-            self.right(south=last, south_west=last << 1 | second >> 31, south_east=last >> 1 | first << LAST_BIT)
+            left(south_west=left.south << 1 | right.south >> LAST_BIT, south_east=left.south >> 1 | middle.south << 31)
+            middle(south_west=middle.south << 1 | left.south >> 31, south_east=middle.south >> 1 | right.south << 31)
+            right(
+                south_west=right.south << 1 | middle.south >> 31, south_east=right.south >> 1 | left.south << LAST_BIT
+            )
             if y >= 0:
-                self.cells.words[y, 0] = self.left.next_cells
-                self.cells.words[y, 1] = self.middle.next_cells
-                self.cells.words[y, 2] = self.right.next_cells & LAST_WORD_CELLS
+                self.cells.words[y, 0] = left.next_cells
+                self.cells.words[y, 1] = middle.next_cells
+                self.cells.words[y, 2] = right.next_cells & LAST_WORD_CELLS
 
     def count_population(self) -> None:
         """Adds all words bit by bit. That gives 32 counts side by side, with a word for each binary digit."""
-        ones = twos = fours = eights = sixteens = thirty_twos = sixty_fours = DWORD(0)
+        ones = twos = fours = eights = sixteens = thirty_twos = sixty_fours = to_sixteens = DWORD(0)
         for y in range(HEIGHT):
             first = self.cells.words[y, 0]
-            second = self.cells.words[y, 1]
             last = self.cells.words[y, 2]
-            odd = first ^ second
+            odd = first ^ self.cells.words[y, 1]
             row_ones = odd ^ last
-            row_twos = first & second | odd & last
+            row_twos = first ^ odd & (first ^ last)  # where the first two differ, the last decides
             carry = ones & row_ones
             ones ^= row_ones
-            odd = twos ^ row_twos
-            to_fours = twos & row_twos | odd & carry
-            twos = odd ^ carry
-            to_eights = fours & to_fours
+            to_fours = twos & row_twos | (twos | row_twos) & carry
+            twos ^= row_twos ^ carry
+            to_sixteens |= eights & fours & to_fours
+            eights ^= fours & to_fours
             fours ^= to_fours
-            to_sixteens = eights & to_eights
-            eights ^= to_eights
-            to_thirty_twos = sixteens & to_sixteens
-            sixteens ^= to_sixteens
-            sixty_fours |= thirty_twos & to_thirty_twos
-            thirty_twos ^= to_thirty_twos
+            # Five rows add at most 15 to a count, so the high digits are needed only that often, and at the end.
+            if y % 5 == (HEIGHT - 1) % 5:
+                sixty_fours |= thirty_twos & sixteens & to_sixteens
+                thirty_twos ^= sixteens & to_sixteens
+                sixteens ^= to_sixteens
+                to_sixteens = DWORD(0)
         alive = bits_set(ones) + 2 * bits_set(twos) + 4 * bits_set(fours) + 8 * bits_set(eights)
         self.population = alive + 16 * bits_set(sixteens) + 32 * bits_set(thirty_twos) + 64 * bits_set(sixty_fours)
 
@@ -283,8 +287,8 @@ class Life(Program):
 
 
 def bits_set(word: DWORD) -> int:
-    """Counts in each nibble, then in each byte. Modulo 255, a small number of four bytes is the sum of its bytes."""
-    nibbles = DWORD(
-        int(word & LOW_BITS) + int(word >> 1 & LOW_BITS) + int(word >> 2 & LOW_BITS) + int(word >> 3 & LOW_BITS)
+    """Counts in each nibble, and adds three nibbles at a time: modulo 15, a number is the sum of its nibbles."""
+    nibbles = (
+        int(word & LOW_BITS) + int(word & 0x22222222) // 2 + int(word & 0x44444444) // 4 + int(word >> 3 & LOW_BITS)
     )
-    return (int(nibbles & LOW_NIBBLES) + int(nibbles >> 4 & LOW_NIBBLES)) % 255
+    return nibbles % 0x1000 % 15 + nibbles // 0x1000 % 0x1000 % 15 + nibbles // 0x1000000 % 15

@@ -38,7 +38,7 @@ def add_layers(state: Lowering, library: Library) -> Units:
     state.words, state.io = allocate(checked, state.target, options, state.registers.size)
     splicer, pins = Splicer(library), logic_pins(checked, state.retained)
     prefix = identifier(options.prefix + checked.program.name)
-    bridge = Bridge(splicer, checked, state.registers, state.build_id, state.dialect) if options.modbus else None
+    bridge = Bridge(splicer, checked, state.registers, state.build_id, state.target) if options.modbus else None
     ways, structures = _ways_to_settings(state, splicer, bridge, prefix)
     if bridge:
         if ways:

@@ -10,9 +10,11 @@ from itertools import groupby
 from plcgen import Block, protocol
 from plcgen.datatypes import ArrayType, BlockType, Field, RealType, StructType, TextType, element_of, register_count
 from plcgen.generator.bridge import mailbox, publisher
+from plcgen.generator.bridge.mirror import mirror_of
 from plcgen.generator.bridge.pages import PageWriter, wide_tags
 from plcgen.generator.bridge.register_map import RegisterMap, Tag
 from plcgen.generator.bridge.settings import setting_registers
+from plcgen.generator.bridge.unrolling import unrolled
 from plcgen.generator.checked import CheckedModel
 from plcgen.generator.frontend.program import Command
 from plcgen.generator.ir import nodes as ir
@@ -20,7 +22,7 @@ from plcgen.generator.ir.build import compare, member, number
 from plcgen.generator.ir.names import Added, Name, text_of
 from plcgen.generator.ir.nodes import DINT, WORD, Assign, Body, Comment, Const, Expr, Var, Variable
 from plcgen.generator.ir.operators import Op
-from plcgen.generator.targets.description import Dialect
+from plcgen.generator.targets.description import Target
 from plcgen.generator.wiring.layers import Layer
 from plcgen.generator.wiring.memory_words import MemoryWords
 from plcgen.generator.wiring.settings import Way, output_of
@@ -39,9 +41,11 @@ class Bridge:
     """Modbus reaches the logic through two blocks. Making a bridge adds them to the splicer."""
 
     def __init__(
-        self, splicer: Splicer, checked: CheckedModel, registers: RegisterMap, build_id: int, dialect: Dialect
+        self, splicer: Splicer, checked: CheckedModel, registers: RegisterMap, build_id: int, target: Target
     ) -> None:
-        self._copies_bits = dialect.converts_reals_by_bits
+        self._copies_bits = target.dialect.converts_reals_by_bits
+        self._saves_code = not target.unrolls_bridge
+        self._finish = unrolled if target.unrolls_bridge else tuple
         self._splicer, self._checked, self._map = splicer, checked, registers
         self._arguments = [pin for command in checked.commands for pin in command.pins]
         self._tags = [tag for tag in registers.tags if tag.name not in checked.settings]  # the publisher's own
@@ -52,7 +56,11 @@ class Bridge:
 
     def _mailbox_block(self) -> BlockType:
         model = mailbox.mailbox_model(
-            self._map.size, self._map.argument_registers, self._map.layout_hash, self._map.earlier_arguments
+            self._map.size,
+            self._map.argument_registers,
+            self._map.layout_hash,
+            self._map.earlier_arguments,
+            saves_code=self._saves_code,
         )
         coder = Coder(self._splicer)
         request, written, chosen, answer = (
@@ -81,7 +89,9 @@ class Bridge:
         unused += [] if self._map.earlier_arguments else ["is_older"]
         arms = map(arm, self._checked.commands)
         hooks = _mailbox_copies(model, self._map.argument_registers)
-        return self._splicer.block(model, pins, in_outs={"registers"}, without=unused, hooks=hooks, arms=arms)
+        return self._splicer.block(
+            model, pins, in_outs={"registers"}, without=unused, hooks=hooks, arms=arms, finish=self._finish
+        )
 
     def _publisher_block(self, build_id: int) -> BlockType:
         can_refuse, can_fault = bool(self._checked.commands), bool(self._checked.guards)
@@ -96,7 +106,8 @@ class Bridge:
             self._map, build_id, runs, can_refuse=can_refuse, has_reasons=has_reasons, can_fault=can_fault
         )
         inputs = {tag.name: Var(self._pins[tag.name], type=tag.type) for tag in self._tags}
-        writer = PageWriter(model, Coder(self._splicer, makes_canonical=self._copies_bits), inputs)
+        coder = Coder(self._splicer, makes_canonical=self._copies_bits)
+        writer = PageWriter(model, coder, inputs, saves_code=self._saves_code)
         small = writer.into_image(by_image)
         return self._splicer.block(
             model,
@@ -108,6 +119,7 @@ class Bridge:
                 publisher.publish_rest_of_first_page: writer.rest_of_first_page(runs[1:], wide),
                 publisher.publish_large_tags: writer.large_pages(self._map.pages),
             },
+            finish=self._finish,
         )
 
     def _initial(self, tag: Tag) -> object:
@@ -164,12 +176,7 @@ class Bridge:
                 return Layer((replace(array, section="global", address=words.address(words.base, prefix)),))
             case "words":
                 array = replace(array, doc="A located variable cannot be an array")
-                inward = [
-                    *range(protocol.HOLD, protocol.PANEL_ARGUMENTS + self._map.argument_registers),
-                    *range(protocol.MAILBOX_ID, protocol.MAILBOX_ARGUMENTS + self._map.argument_registers),
-                ]
-                written = sorted({*inward, *self._map.published} - self._setting_words)
-                return words.mirror(array, words.base, read=inward, written=written)
+                return mirror_of(array, words, self._map, self._setting_words)
 
 
 def server_layer(words: MemoryWords, port: int) -> Layer:

@@ -10,6 +10,8 @@ NO_ARGUMENTS = protocol.Result.NO_ARGUMENTS.value
 UNKNOWN_COMMAND = protocol.Result.UNKNOWN_COMMAND.value
 MAILBOX_CHECK, COLD_RESET = protocol.MAILBOX_CHECK, protocol.COLD_RESET_COMMAND
 FIRST_ARGUMENT = 5  # of a request, which leaves out the check word
+# Two steps multiply the check by the factor's square, which can overflow a DINT. The product of their negatives cannot.
+PAIR_FACTOR = -(CHECK_FACTOR**2) % CHECK_MODULUS
 
 
 def copy_request() -> None:
@@ -24,14 +26,18 @@ def blank_panel_arguments() -> None:
     """This hook stands for the code that writes `blank` to each of the panel's argument registers."""
 
 
-def mailbox_model(size: int, arguments: int, layout_hash: int, earlier: tuple[int, ...] = ()) -> type[Block]:
+def mailbox_model(
+    size: int, arguments: int, layout_hash: int, earlier: tuple[int, ...] = (), *, saves_code: bool
+) -> type[Block]:
     """Returns the model for `size` registers and `arguments` words. Its `match` lacks the program's commands.
 
     `earlier` has the numbers of argument words that clients of earlier revisions send.
+    Unless it `saves_code`, it checks two words with one division.
     """
     CHECK_START = layout_hash % CHECK_MODULUS
     request_size, last_argument = FIRST_ARGUMENT + arguments, arguments - 1
     has_earlier, earlier_ends = bool(earlier), tuple(FIRST_ARGUMENT + each - 1 for each in earlier)
+    in_pairs = 0 if saves_code or earlier else request_size - request_size % 2
 
     class Mailbox(Block):
         """Takes at most one command from the registers in each scan. Call it before the logic."""
@@ -90,7 +96,13 @@ def mailbox_model(size: int, arguments: int, layout_hash: int, earlier: tuple[in
                 check = CHECK_START
                 if has_earlier:
                     self.is_older = False
-                for i in range(request_size):
+                for i in range(0, in_pairs, 2):
+                    check = (
+                        (CHECK_MODULUS - check) * PAIR_FACTOR
+                        + int(self.request[i]) * CHECK_FACTOR
+                        + int(self.request[i + 1])
+                    ) % CHECK_MODULUS
+                for i in range(in_pairs, request_size):
                     check = (check * CHECK_FACTOR + int(self.request[i])) % CHECK_MODULUS
                     if has_earlier:
                         # The request of an older client ends sooner.

@@ -64,7 +64,9 @@ class _Piece:
 class PageWriter:
     """Writes code for the publisher `model`. `inputs` has its pin for each tag that it publishes."""
 
-    def __init__(self, model: type[Block], coder: Coder, inputs: Mapping[str, Expr]) -> None:
+    def __init__(self, model: type[Block], coder: Coder, inputs: Mapping[str, Expr], *, saves_code: bool) -> None:
+        self._saves_code = saves_code
+        self._fewest_rows = _FEWEST_ROWS if saves_code else _MOST_ROW_LOOPS + 1
         self._coder, self._inputs = coder, inputs
         self._registers, self._stamps, self._image = (
             field_of(model, each) for each in ("registers", "stamps", "image")
@@ -114,7 +116,7 @@ class PageWriter:
             yield from [joined] if is_unbroken and self._goes_by_rows(joined) else alike
 
     def _goes_by_rows(self, piece: _Piece) -> bool:
-        if len(piece.rows or ()) * len(piece.pages) < _FEWEST_ROWS or piece.tag.row_size not in _ROW_SIZES:
+        if len(piece.rows or ()) * len(piece.pages) < self._fewest_rows or piece.tag.row_size not in _ROW_SIZES:
             return False
         # The words of any other scalar take statements to compute, and so cannot be compared in one expression.
         scalars = self._row(piece.tag, number(0))
@@ -143,10 +145,13 @@ class PageWriter:
         first = tag.address + (rows.start * tag.row_size if rows else 0)
         return Assign(address, number(first)), *self._coder.encode(pin, at_the_next_address, 0, rows)
 
+    def _table(self, tag: Tag) -> Expr:
+        pin = self._inputs[tag.name]
+        return words_of(pin) if isinstance(pin.type, GridType) else pin
+
     def _lines(self, tag: Tag, rows: range) -> list[tuple[int, _Line]]:
         """Returns the address and the words of each row, if a row is a plain array of words. Or else none."""
-        pin = self._inputs[tag.name]
-        table = words_of(pin) if isinstance(pin.type, GridType) else pin
+        table = self._table(tag)
         assert isinstance(table.type, ArrayType)
 
         def word(row: int, index: Expr) -> Expr:
@@ -179,32 +184,44 @@ class PageWriter:
         return *encoding, self._change(page, words)
 
     def _row_by_row(self, piece: _Piece) -> Body:
-        """One pass either compares a row or copies one, so a scan pays for each row once, and for one row twice."""
         assert piece.rows
         tag, rows, is_shared = piece.tag, piece.rows, len(piece.pages) > 1
         turn, row = self._coder.local("turn", DINT), self._coder.local("row", DINT)
-        has_changed = self._coder.local("has_changed", BOOL)
         page: Expr = self._coder.local("page", DINT) if is_shared else number(piece.pages[0])
-        in_turn: Expr = turn
-        if is_shared:
-            pages_done = binary(Op.SUBTRACT, page, number(piece.pages[0]))
-            in_turn = binary(Op.ADD, turn, binary(Op.MULTIPLY, pages_done, number(len(rows))))
 
-        def at_row(index: Expr) -> tuple[Body, _Words]:
+        def at_row(on_page: Expr, back: int = 0) -> tuple[Body, _Words]:
+            index = on_page
+            if is_shared:
+                pages_done = binary(Op.SUBTRACT, page, number(piece.pages[0]))
+                index = binary(Op.ADD, on_page, binary(Op.MULTIPLY, pages_done, number(len(rows))))
+            index = binary(Op.SUBTRACT, index, number(back)) if back else index
             named = index if isinstance(index, ir.Var) else row
             start = binary(Op.ADD, number(tag.address), binary(Op.MULTIPLY, named, number(tag.row_size)))
             naming = () if named is index else (Assign(row, index),)
             return (*naming, Assign(self._address, start)), self._words_of_row(tag, named)
 
-        locate, words = at_row(binary(Op.SUBTRACT, in_turn, number(1)))
-        copy = (Comment("The row that differed, and then each one after it"), *locate, *_written(words))
-        locate, words = at_row(in_turn)
-        announce = (Assign(self._stamp(page), self._writing), Assign(has_changed, ir.TRUE))
-        search = (*locate, ir.If(_differs(words), announce))
-        is_copying = all_of([has_changed, compare(Op.GT, turn, number(rows.start))])
-        one_pass = ir.If(is_copying, copy, (ir.If(compare(Op.LT, turn, number(rows.stop)), search),))
-        passes = ir.For(turn, number(rows.start), number(rows.stop + 1), 1, (one_pass,))
-        body: Body = (Assign(has_changed, ir.FALSE), passes)
+        def copy(on_page: Expr, back: int = 0) -> Body:
+            locate, words = at_row(on_page, back)
+            return Comment("The row that differed, and then each one after it"), *locate, *_written(words)
+
+        def search(found: Body) -> Body:
+            locate, words = at_row(turn)
+            return *locate, ir.If(_differs(words), (Assign(self._stamp(page), self._writing), *found))
+
+        if self._saves_code:
+            # One pass either compares a row or copies one, so the report's bound has each row once, and one twice.
+            has_changed = self._coder.local("has_changed", BOOL)
+            is_copying = all_of([has_changed, compare(Op.GT, turn, number(rows.start))])
+            searching = ir.If(compare(Op.LT, turn, number(rows.stop)), search((Assign(has_changed, ir.TRUE),)))
+            one_pass = ir.If(is_copying, copy(turn, back=1), (searching,))
+            body: Body = (
+                Assign(has_changed, ir.FALSE),
+                ir.For(turn, number(rows.start), number(rows.stop + 1), 1, (one_pass,)),
+            )
+        else:
+            later = self._coder.local("later", DINT)
+            the_rest = ir.For(later, turn, number(rows.stop), 1, copy(later))
+            body = (ir.For(turn, number(rows.start), number(rows.stop), 1, search((the_rest, ir.Jump("break")))),)
         if isinstance(page, ir.Var):
             body = (Assign(self._writing, self._odd_stamp(page)), *body)
             return (ir.For(page, number(piece.pages.start), number(piece.pages.stop), 1, body),)
@@ -224,8 +241,7 @@ class PageWriter:
         return words
 
     def _row(self, tag: Tag, row: Expr) -> Iterator[Expr]:
-        pin = self._inputs[tag.name]
-        table = words_of(pin) if isinstance(pin.type, GridType) else pin
+        table = self._table(tag)
         assert isinstance(table.type, ArrayType)
         for indices in product(*map(range, table.type.shape[1:])):
             yield from scalars_in(element_at(table, [row, *map(number, indices)]))

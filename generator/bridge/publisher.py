@@ -99,8 +99,10 @@ def publisher_model(
                     for i in range(TOKENS, SMALL_TAGS - 3, 3):
                         if self.image[i] == client:
                             replaced = i
-                for i in range(replaced + 2, TOKENS + 2, -1):
+                for i in range(replaced, TOKENS, -3):
                     self.image[i] = self.image[i - 3]
+                    self.image[i + 1] = self.image[i - 2]
+                    self.image[i + 2] = self.image[i - 1]
                 self.image[TOKENS] = client
                 self.image[TOKENS + 1] = WORD.wrap(self.token)
                 self.image[TOKENS + 2] = WORD.wrap(result)
@@ -120,7 +122,7 @@ def publisher_model(
 
             for i in range(pages):
                 if self.registers[AT_STAMPS + i] == self.stamps[i] | 1:
-                    self.stamps[i] = WORD.wrap(int(self.stamps[i]) + 2)
+                    self.stamps[i] = WORD((int(self.stamps[i]) + 2) % 65536)
                 self.registers[AT_STAMPS + i] = self.stamps[i]
 
             self.registers[AT_PANEL_RESULT] = WORD.wrap(self.panel_result)

@@ -192,7 +192,8 @@ class Renderer:
 
     def _variable(self, unit: Unit, variable: Variable) -> VariableView:
         initial, members = self._runs(variable), self._members(variable)
-        notes = [variable.doc, _meaning(variable.type) if variable.section != "constant" else ""]
+        meaning = _meaning(variable.type) if variable.section != "constant" else ""
+        notes = [variable.doc.removesuffix(".") if meaning else variable.doc, meaning]
         name, doc = self._names.variable(unit.key, variable.name), literals.plain_text("; ".join(filter(None, notes)))
         attributes = self._dialect.access_attributes.get(variable.access, {})
         address = self._dialect.declared_at(variable.address)

@@ -146,6 +146,8 @@ class Target:
     # `register_address` takes {word} and {prefix}.
     registers: Literal["array", "words", "global", "static"] = "array"
     register_address: str = "%MW{word}"
+    # Its compiler does not optimise, and it has memory to spare. So the bridge takes the longer, faster form of a loop.
+    unrolls_bridge: bool = False
     # A server that the wiring itself calls: its variables, for the template <dialect>/server.j2.
     server_variables: tuple[Variable, ...] = ()
     first_word_register: int = 0  # the Modbus address of word 0

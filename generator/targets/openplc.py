@@ -68,6 +68,7 @@ OPENPLC = Target(
     base=1025,
     register_range=range(1025, 2048),
     registers="words",
+    unrolls_bridge=True,
     first_word_register=1024,
     retains_in_registers=True,
     declares_globals=True,

@@ -46,11 +46,13 @@ class Splicer:
         without: Collection[str] = (),
         hooks: Mapping[Callable[[], None], Body] = {},
         arms: Iterable[Arm] = (),
+        finish: Callable[[Body], Body] = tuple,
     ) -> BlockType:
         """Adds a block with the model's fields and the `pins`, and returns its type.
 
         `in_outs` names the fields that are passed by reference, and `without` those that only dead code reads.
         `arms` go ahead of those of the model's `match`. The block has the model's name, unless it is given one.
+        `finish` rewrites the whole body once all is in place.
         """
         declared = declared_type(model)
         assert isinstance(declared, BlockType)
@@ -66,7 +68,7 @@ class Splicer:
                     return (replace(statement, arms=(*arms, *statement.arms)),)
             return (statement,)
 
-        body = rewrite_statements(rewrite_expressions(unit.body, _as_literal), spliced)
+        body = finish(rewrite_statements(rewrite_expressions(unit.body, _as_literal), spliced))
         kept = (each for each in unit.variables if each.name not in without)
         variables = tuple(replace(each, section="in_out") if each.name in in_outs else each for each in kept)
         self.translator.units[key] = replace(unit, variables=variables, body=body)

@@ -59,6 +59,14 @@ def test_random_fields_follow_the_plain_rule_in_every_cell(plc, density):
         alive = next_generation(alive)
 
 
+def test_the_population_is_right_for_each_count_that_one_bit_of_the_three_words_can_have(plc):
+    places = [(x, y) for y in range(23) for x in (5, 37, 69)]
+    for count in range(len(places) + 1):
+        for alive in (places[:count], places[len(places) - count :]):
+            load(plc, set(alive))
+            assert plc["population"] == count
+
+
 @pytest.mark.parametrize(
     ("pattern", "populations"),
     [

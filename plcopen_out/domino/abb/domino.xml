@@ -300,7 +300,7 @@ END_CASE;</xhtml>
             <variable name="refused"><type><BOOL/></type><documentation><xhtml xmlns="http://www.w3.org/1999/xhtml">An argument of the command was out of range</xhtml></documentation></variable>
           </outputVars>
           <localVars>
-            <variable name="empty_field"><type><array><dimension lower="0" upper="19"/><dimension lower="0" upper="18"/><baseType><WORD/></baseType></array></type><documentation><xhtml xmlns="http://www.w3.org/1999/xhtml">These are never written. To copy a grid takes a fifth of the time of filling it.; 20 x 76 cells of 4 bits, from bit 0 up</xhtml></documentation></variable>
+            <variable name="empty_field"><type><array><dimension lower="0" upper="19"/><dimension lower="0" upper="18"/><baseType><WORD/></baseType></array></type><documentation><xhtml xmlns="http://www.w3.org/1999/xhtml">These are never written. To copy a grid takes a fifth of the time of filling it; 20 x 76 cells of 4 bits, from bit 0 up</xhtml></documentation></variable>
             <variable name="none_fallen"><type><array><dimension lower="0" upper="19"/><dimension lower="0" upper="4"/><baseType><WORD/></baseType></array></type><documentation><xhtml xmlns="http://www.w3.org/1999/xhtml">20 x 76 cells of 1 bit, from bit 0 up</xhtml></documentation></variable>
             <variable name="players"><type><array><dimension lower="0" upper="1"/><baseType><derived name="Domino_Player"/></baseType></array></type></variable>
             <variable name="stacks"><type><array><dimension lower="0" upper="1"/><dimension lower="0" upper="1519"/><baseType><INT/></baseType></array></type><documentation><xhtml xmlns="http://www.w3.org/1999/xhtml">the tiles as laid, each as y * WIDTH + x; 0..1519</xhtml></documentation></variable>

@@ -244,7 +244,7 @@ VAR_OUTPUT
     refused : BOOL; // An argument of the command was out of range
 END_VAR
 VAR
-    empty_field : ARRAY[0..19, 0..18] OF WORD; // These are never written. To copy a grid takes a fifth of the time of filling it.; 20 x 76 cells of 4 bits, from bit 0 up
+    empty_field : ARRAY[0..19, 0..18] OF WORD; // These are never written. To copy a grid takes a fifth of the time of filling it; 20 x 76 cells of 4 bits, from bit 0 up
     none_fallen : ARRAY[0..19, 0..4] OF WORD; // 20 x 76 cells of 1 bit, from bit 0 up
     players : ARRAY[0..1] OF Domino_Player;
     stacks : ARRAY[0..1, 0..1519] OF INT; // the tiles as laid, each as y * WIDTH + x; 0..1519
@@ -850,8 +850,10 @@ END_VAR
                 END_IF;
             END_FOR;
         END_IF;
-        FOR i := replaced + 2 TO TOKENS + 3 BY -1 DO
+        FOR i := replaced TO TOKENS + 1 BY -3 DO
             image[i] := image[i - 3];
+            image[i + 1] := image[i - 2];
+            image[i + 2] := image[i - 1];
         END_FOR;
         image[TOKENS] := client;
         image[TOKENS + 1] := DWORD_TO_WORD(token);
@@ -976,7 +978,7 @@ END_VAR
 
     FOR i := 0 TO 5 DO
         IF registers[AT_STAMPS + i] = (stamps[i] OR 16#1) THEN
-            stamps[i] := DWORD_TO_WORD(DINT_TO_DWORD(WORD_TO_DINT(stamps[i]) + 2));
+            stamps[i] := DINT_TO_WORD((WORD_TO_DINT(stamps[i]) + 2) MOD 65536);
         END_IF;
         registers[AT_STAMPS + i] := stamps[i];
     END_FOR;

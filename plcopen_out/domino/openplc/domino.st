@@ -242,7 +242,7 @@ VAR_OUTPUT
     refused : BOOL; (* An argument of the command was out of range *)
 END_VAR
 VAR
-    empty_field : ARRAY[0..19, 0..18] OF WORD; (* These are never written. To copy a grid takes a fifth of the time of filling it.; 20 x 76 cells of 4 bits, from bit 0 up *)
+    empty_field : ARRAY[0..19, 0..18] OF WORD; (* These are never written. To copy a grid takes a fifth of the time of filling it; 20 x 76 cells of 4 bits, from bit 0 up *)
     none_fallen : ARRAY[0..19, 0..4] OF WORD; (* 20 x 76 cells of 1 bit, from bit 0 up *)
     players : ARRAY[0..1] OF Domino_Player;
     stacks : ARRAY[0..1, 0..1519] OF INT; (* the tiles as laid, each as y * WIDTH + x; 0..1519 *)
@@ -591,6 +591,7 @@ VAR CONSTANT
     MAILBOX_ID : INT := 188;
     MAILBOX_CHECK : INT := 193;
     NO_ARGUMENTS : INT := 5;
+    PAIR_FACTOR : DINT := 2520;
     PANEL_COMMAND : INT := 126;
     PANEL_ARGUMENTS : INT := 128;
     UNKNOWN_COMMAND : INT := 3;
@@ -642,7 +643,13 @@ END_VAR
         request[6] := registers[195];
         check_word := WORD_TO_DINT(registers[MAILBOX_CHECK]);
         check := CHECK_START;
-        FOR i := 0 TO 6 DO
+        check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[0]) * CHECK_FACTOR
+            + WORD_TO_DINT(request[1])) MOD CHECK_MODULUS;
+        check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[2]) * CHECK_FACTOR
+            + WORD_TO_DINT(request[3])) MOD CHECK_MODULUS;
+        check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[4]) * CHECK_FACTOR
+            + WORD_TO_DINT(request[5])) MOD CHECK_MODULUS;
+        FOR i := 6 TO 6 DO
             check := (check * CHECK_FACTOR + WORD_TO_DINT(request[i])) MOD CHECK_MODULUS;
         END_FOR;
         IF check = check_word THEN
@@ -759,11 +766,10 @@ VAR_TEMP
     i : INT;
     address : INT;
     page : INT;
-    has_changed : BOOL;
     turn : INT;
     row : INT;
+    later : INT;
     value : WORD;
-    j : INT;
 END_VAR
 VAR CONSTANT
     AT_HEARTBEAT : INT := 7;
@@ -836,22 +842,76 @@ END_VAR
                 END_IF;
             END_FOR;
         END_IF;
-        FOR i := replaced + 2 TO TOKENS + 3 BY -1 DO
+        FOR i := replaced TO TOKENS + 1 BY -3 DO
             image[i] := image[i - 3];
+            image[i + 1] := image[i - 2];
+            image[i + 2] := image[i - 1];
         END_FOR;
         image[TOKENS] := client;
         image[TOKENS + 1] := DWORD_TO_WORD(token);
         image[TOKENS + 2] := INT_TO_WORD(result);
         (* So the page has changed, and nothing needs comparing. *)
         registers[AT_STAMPS] := writing;
-        FOR address := TOKENS TO 60 DO
-            registers[address] := image[address];
-        END_FOR;
+        registers[27] := image[27];
+        registers[28] := image[28];
+        registers[29] := image[29];
+        registers[30] := image[30];
+        registers[31] := image[31];
+        registers[32] := image[32];
+        registers[33] := image[33];
+        registers[34] := image[34];
+        registers[35] := image[35];
+        registers[36] := image[36];
+        registers[37] := image[37];
+        registers[38] := image[38];
+        registers[39] := image[39];
+        registers[40] := image[40];
+        registers[41] := image[41];
+        registers[42] := image[42];
+        registers[43] := image[43];
+        registers[44] := image[44];
+        registers[45] := image[45];
+        registers[46] := image[46];
+        registers[47] := image[47];
+        registers[48] := image[48];
+        registers[49] := image[49];
+        registers[50] := image[50];
+        registers[51] := image[51];
+        registers[52] := image[52];
+        registers[53] := image[53];
+        registers[54] := image[54];
+        registers[55] := image[55];
+        registers[56] := image[56];
+        registers[57] := image[57];
+        registers[58] := image[58];
+        registers[59] := image[59];
+        registers[60] := image[60];
     ELSE
         (* they are as before, unless a client has overwritten them *)
-        FOR address := TOKENS TO SMALL_TAGS - 1 DO
-            registers[address] := image[address];
-        END_FOR;
+        registers[27] := image[27];
+        registers[28] := image[28];
+        registers[29] := image[29];
+        registers[30] := image[30];
+        registers[31] := image[31];
+        registers[32] := image[32];
+        registers[33] := image[33];
+        registers[34] := image[34];
+        registers[35] := image[35];
+        registers[36] := image[36];
+        registers[37] := image[37];
+        registers[38] := image[38];
+        registers[39] := image[39];
+        registers[40] := image[40];
+        registers[41] := image[41];
+        registers[42] := image[42];
+        registers[43] := image[43];
+        registers[44] := image[44];
+        registers[45] := image[45];
+        registers[46] := image[46];
+        registers[47] := image[47];
+        registers[48] := image[48];
+        registers[49] := image[49];
+        registers[50] := image[50];
         FOR address := SMALL_TAGS TO 60 DO
             IF registers[address] <> image[address] THEN
                 registers[AT_STAMPS] := writing;
@@ -863,47 +923,45 @@ END_VAR
     (* Pages 1 to 3: field *)
     FOR page := 1 TO 3 DO
         writing := stamps[page] OR 16#1;
-        has_changed := FALSE;
-        FOR turn := 0 TO 6 DO
-            IF has_changed AND (turn > 0) THEN
-                (* The row that differed, and then each one after it *)
-                row := turn + (page - 1) * 6 - 1;
-                address := 256 + row * 19;
-                registers[address] := field[row, 0];
-                registers[address + 1] := field[row, 1];
-                registers[address + 2] := field[row, 2];
-                registers[address + 3] := field[row, 3];
-                registers[address + 4] := field[row, 4];
-                registers[address + 5] := field[row, 5];
-                registers[address + 6] := field[row, 6];
-                registers[address + 7] := field[row, 7];
-                registers[address + 8] := field[row, 8];
-                registers[address + 9] := field[row, 9];
-                registers[address + 10] := field[row, 10];
-                registers[address + 11] := field[row, 11];
-                registers[address + 12] := field[row, 12];
-                registers[address + 13] := field[row, 13];
-                registers[address + 14] := field[row, 14];
-                registers[address + 15] := field[row, 15];
-                registers[address + 16] := field[row, 16];
-                registers[address + 17] := field[row, 17];
-                registers[address + 18] := field[row, 18];
-            ELSIF turn < 6 THEN
-                row := turn + (page - 1) * 6;
-                address := 256 + row * 19;
-                IF (registers[address] <> field[row, 0]) OR (registers[address + 1] <> field[row, 1])
-                    OR (registers[address + 2] <> field[row, 2]) OR (registers[address + 3] <> field[row, 3])
-                    OR (registers[address + 4] <> field[row, 4]) OR (registers[address + 5] <> field[row, 5])
-                    OR (registers[address + 6] <> field[row, 6]) OR (registers[address + 7] <> field[row, 7])
-                    OR (registers[address + 8] <> field[row, 8]) OR (registers[address + 9] <> field[row, 9])
-                    OR (registers[address + 10] <> field[row, 10]) OR (registers[address + 11] <> field[row, 11])
-                    OR (registers[address + 12] <> field[row, 12]) OR (registers[address + 13] <> field[row, 13])
-                    OR (registers[address + 14] <> field[row, 14]) OR (registers[address + 15] <> field[row, 15])
-                    OR (registers[address + 16] <> field[row, 16]) OR (registers[address + 17] <> field[row, 17])
-                    OR (registers[address + 18] <> field[row, 18]) THEN
-                    registers[AT_STAMPS + page] := writing;
-                    has_changed := TRUE;
-                END_IF;
+        FOR turn := 0 TO 5 DO
+            row := turn + (page - 1) * 6;
+            address := 256 + row * 19;
+            IF (registers[address] <> field[row, 0]) OR (registers[address + 1] <> field[row, 1])
+                OR (registers[address + 2] <> field[row, 2]) OR (registers[address + 3] <> field[row, 3])
+                OR (registers[address + 4] <> field[row, 4]) OR (registers[address + 5] <> field[row, 5])
+                OR (registers[address + 6] <> field[row, 6]) OR (registers[address + 7] <> field[row, 7])
+                OR (registers[address + 8] <> field[row, 8]) OR (registers[address + 9] <> field[row, 9])
+                OR (registers[address + 10] <> field[row, 10]) OR (registers[address + 11] <> field[row, 11])
+                OR (registers[address + 12] <> field[row, 12]) OR (registers[address + 13] <> field[row, 13])
+                OR (registers[address + 14] <> field[row, 14]) OR (registers[address + 15] <> field[row, 15])
+                OR (registers[address + 16] <> field[row, 16]) OR (registers[address + 17] <> field[row, 17])
+                OR (registers[address + 18] <> field[row, 18]) THEN
+                registers[AT_STAMPS + page] := writing;
+                FOR later := turn TO 5 DO
+                    (* The row that differed, and then each one after it *)
+                    row := later + (page - 1) * 6;
+                    address := 256 + row * 19;
+                    registers[address] := field[row, 0];
+                    registers[address + 1] := field[row, 1];
+                    registers[address + 2] := field[row, 2];
+                    registers[address + 3] := field[row, 3];
+                    registers[address + 4] := field[row, 4];
+                    registers[address + 5] := field[row, 5];
+                    registers[address + 6] := field[row, 6];
+                    registers[address + 7] := field[row, 7];
+                    registers[address + 8] := field[row, 8];
+                    registers[address + 9] := field[row, 9];
+                    registers[address + 10] := field[row, 10];
+                    registers[address + 11] := field[row, 11];
+                    registers[address + 12] := field[row, 12];
+                    registers[address + 13] := field[row, 13];
+                    registers[address + 14] := field[row, 14];
+                    registers[address + 15] := field[row, 15];
+                    registers[address + 16] := field[row, 16];
+                    registers[address + 17] := field[row, 17];
+                    registers[address + 18] := field[row, 18];
+                END_FOR;
+                EXIT;
             END_IF;
         END_FOR;
     END_FOR;
@@ -924,45 +982,49 @@ END_VAR
             registers[address] := value;
         END_IF;
     END_FOR;
-    has_changed := FALSE;
-    FOR turn := 0 TO 17 DO
-        IF has_changed AND (turn > 0) THEN
-            (* The row that differed, and then each one after it *)
-            row := turn - 1;
-            address := 636 + row * 5;
-            registers[address] := fallen[row, 0];
-            registers[address + 1] := fallen[row, 1];
-            registers[address + 2] := fallen[row, 2];
-            registers[address + 3] := fallen[row, 3];
-            registers[address + 4] := fallen[row, 4];
-        ELSIF turn < 17 THEN
-            address := 636 + turn * 5;
-            IF (registers[address] <> fallen[turn, 0]) OR (registers[address + 1] <> fallen[turn, 1])
-                OR (registers[address + 2] <> fallen[turn, 2]) OR (registers[address + 3] <> fallen[turn, 3])
-                OR (registers[address + 4] <> fallen[turn, 4]) THEN
-                registers[AT_STAMPS + 4] := writing;
-                has_changed := TRUE;
-            END_IF;
+    FOR turn := 0 TO 16 DO
+        address := 636 + turn * 5;
+        IF (registers[address] <> fallen[turn, 0]) OR (registers[address + 1] <> fallen[turn, 1])
+            OR (registers[address + 2] <> fallen[turn, 2]) OR (registers[address + 3] <> fallen[turn, 3])
+            OR (registers[address + 4] <> fallen[turn, 4]) THEN
+            registers[AT_STAMPS + 4] := writing;
+            FOR later := turn TO 16 DO
+                (* The row that differed, and then each one after it *)
+                address := 636 + later * 5;
+                registers[address] := fallen[later, 0];
+                registers[address + 1] := fallen[later, 1];
+                registers[address + 2] := fallen[later, 2];
+                registers[address + 3] := fallen[later, 3];
+                registers[address + 4] := fallen[later, 4];
+            END_FOR;
+            EXIT;
         END_IF;
     END_FOR;
 
     (* Page 5: fallen *)
     writing := stamps[5] OR 16#1;
-    address := 721;
-    FOR i := 17 TO 19 DO
-        FOR j := 0 TO 4 DO
-            value := fallen[i, j];
-            IF registers[address] <> value THEN
-                registers[AT_STAMPS + 5] := writing;
-                registers[address] := value;
-            END_IF;
-            address := address + 1;
-        END_FOR;
+    FOR turn := 17 TO 19 DO
+        address := 636 + turn * 5;
+        IF (registers[address] <> fallen[turn, 0]) OR (registers[address + 1] <> fallen[turn, 1])
+            OR (registers[address + 2] <> fallen[turn, 2]) OR (registers[address + 3] <> fallen[turn, 3])
+            OR (registers[address + 4] <> fallen[turn, 4]) THEN
+            registers[AT_STAMPS + 5] := writing;
+            FOR later := turn TO 19 DO
+                (* The row that differed, and then each one after it *)
+                address := 636 + later * 5;
+                registers[address] := fallen[later, 0];
+                registers[address + 1] := fallen[later, 1];
+                registers[address + 2] := fallen[later, 2];
+                registers[address + 3] := fallen[later, 3];
+                registers[address + 4] := fallen[later, 4];
+            END_FOR;
+            EXIT;
+        END_IF;
     END_FOR;
 
     FOR i := 0 TO 5 DO
         IF registers[AT_STAMPS + i] = (stamps[i] OR 16#1) THEN
-            stamps[i] := DWORD_TO_WORD(DINT_TO_DWORD(WORD_TO_DINT(stamps[i]) + 2));
+            stamps[i] := DINT_TO_WORD((WORD_TO_DINT(stamps[i]) + 2) MOD 65536);
         END_IF;
         registers[AT_STAMPS + i] := stamps[i];
     END_FOR;
@@ -1040,8 +1102,6 @@ VAR
     register_1150 AT %MW126 : WORD;
     register_1151 AT %MW127 : WORD;
     register_1152 AT %MW128 : WORD;
-    register_1153 AT %MW129 : WORD;
-    register_1154 AT %MW130 : WORD;
     register_1213 AT %MW189 : WORD;
     register_1214 AT %MW190 : WORD;
     register_1215 AT %MW191 : WORD;
@@ -1531,19 +1591,20 @@ VAR
     register_1758 AT %MW734 : WORD;
     register_1759 AT %MW735 : WORD;
     register_1760 AT %MW736 : WORD;
+    register_1153 AT %MW129 : WORD;
+    register_1154 AT %MW130 : WORD;
 END_VAR
 VAR
     mailbox : Domino_Mailbox;
     logic : Domino;
     publisher : Domino_Publisher;
     registers : ARRAY[0..735] OF WORD; (* A located variable cannot be an array *)
+    panel_in_use : BOOL := TRUE; (* A panel's arguments are needed at the start and for its command *)
 END_VAR
 
     registers[125] := register_1150;
     registers[126] := register_1151;
     registers[127] := register_1152;
-    registers[128] := register_1153;
-    registers[129] := register_1154;
     registers[188] := register_1213;
     registers[189] := register_1214;
     registers[190] := register_1215;
@@ -1552,6 +1613,11 @@ END_VAR
     registers[193] := register_1218;
     registers[194] := register_1219;
     registers[195] := register_1220;
+    panel_in_use := panel_in_use OR (registers[126] <> 16#0);
+    IF panel_in_use THEN
+        registers[128] := register_1153;
+        registers[129] := register_1154;
+    END_IF;
     mailbox(registers := registers);
 
     logic(
@@ -1645,8 +1711,6 @@ END_VAR
     register_1150 := registers[125];
     register_1151 := registers[126];
     register_1152 := registers[127];
-    register_1153 := registers[128];
-    register_1154 := registers[129];
     register_1213 := registers[188];
     register_1214 := registers[189];
     register_1215 := registers[190];
@@ -2136,6 +2200,11 @@ END_VAR
     register_1758 := registers[733];
     register_1759 := registers[734];
     register_1760 := registers[735];
+    IF panel_in_use THEN
+        register_1153 := registers[128];
+        register_1154 := registers[129];
+        panel_in_use := FALSE;
+    END_IF;
 END_PROGRAM
 
 CONFIGURATION Config0

@@ -297,7 +297,7 @@ END_CASE;</xhtml:p>
             <variable name="refused"><type><BOOL/></type><documentation><xhtml:p>An argument of the command was out of range</xhtml:p></documentation></variable>
           </outputVars>
           <localVars>
-            <variable name="empty_field"><type><array><dimension lower="0" upper="19"/><dimension lower="0" upper="18"/><baseType><WORD/></baseType></array></type><documentation><xhtml:p>These are never written. To copy a grid takes a fifth of the time of filling it.; 20 x 76 cells of 4 bits, from bit 0 up</xhtml:p></documentation></variable>
+            <variable name="empty_field"><type><array><dimension lower="0" upper="19"/><dimension lower="0" upper="18"/><baseType><WORD/></baseType></array></type><documentation><xhtml:p>These are never written. To copy a grid takes a fifth of the time of filling it; 20 x 76 cells of 4 bits, from bit 0 up</xhtml:p></documentation></variable>
             <variable name="none_fallen"><type><array><dimension lower="0" upper="19"/><dimension lower="0" upper="4"/><baseType><WORD/></baseType></array></type><documentation><xhtml:p>20 x 76 cells of 1 bit, from bit 0 up</xhtml:p></documentation></variable>
             <variable name="players"><type><array><dimension lower="0" upper="1"/><baseType><derived name="Domino_Player"/></baseType></array></type></variable>
             <variable name="stacks"><type><array><dimension lower="0" upper="1"/><dimension lower="0" upper="1519"/><baseType><INT/></baseType></array></type><documentation><xhtml:p>the tiles as laid, each as y * WIDTH + x; 0..1519</xhtml:p></documentation></variable>
@@ -650,6 +650,7 @@ countdown := (ready_in + BEAT - 1) / BEAT;</xhtml:p>
             <variable name="MAILBOX_ID"><type><INT/></type><initialValue><simpleValue value="188"/></initialValue></variable>
             <variable name="MAILBOX_CHECK"><type><INT/></type><initialValue><simpleValue value="193"/></initialValue></variable>
             <variable name="NO_ARGUMENTS"><type><INT/></type><initialValue><simpleValue value="5"/></initialValue></variable>
+            <variable name="PAIR_FACTOR"><type><DINT/></type><initialValue><simpleValue value="2520"/></initialValue></variable>
             <variable name="PANEL_COMMAND"><type><INT/></type><initialValue><simpleValue value="126"/></initialValue></variable>
             <variable name="PANEL_ARGUMENTS"><type><INT/></type><initialValue><simpleValue value="128"/></initialValue></variable>
             <variable name="UNKNOWN_COMMAND"><type><INT/></type><initialValue><simpleValue value="3"/></initialValue></variable>
@@ -703,7 +704,13 @@ ELSIF ((registers[MAILBOX_ID] OR registers[MAILBOX_ID + 1]) &lt;&gt; 16#0) AND N
     request[6] := registers[195];
     check_word := WORD_TO_DINT(registers[MAILBOX_CHECK]);
     check := CHECK_START;
-    FOR i := 0 TO 6 DO
+    check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[0]) * CHECK_FACTOR
+        + WORD_TO_DINT(request[1])) MOD CHECK_MODULUS;
+    check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[2]) * CHECK_FACTOR
+        + WORD_TO_DINT(request[3])) MOD CHECK_MODULUS;
+    check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[4]) * CHECK_FACTOR
+        + WORD_TO_DINT(request[5])) MOD CHECK_MODULUS;
+    FOR i := 6 TO 6 DO
         check := (check * CHECK_FACTOR + WORD_TO_DINT(request[i])) MOD CHECK_MODULUS;
     END_FOR;
     IF check = check_word THEN
@@ -822,11 +829,10 @@ started := TRUE;</xhtml:p>
             <variable name="i"><type><INT/></type></variable>
             <variable name="address"><type><INT/></type></variable>
             <variable name="page"><type><INT/></type></variable>
-            <variable name="has_changed"><type><BOOL/></type></variable>
             <variable name="turn"><type><INT/></type></variable>
             <variable name="row"><type><INT/></type></variable>
+            <variable name="later"><type><INT/></type></variable>
             <variable name="value"><type><WORD/></type></variable>
-            <variable name="j"><type><INT/></type></variable>
           </tempVars>
           <localVars constant="true">
             <variable name="AT_HEARTBEAT"><type><INT/></type><initialValue><simpleValue value="7"/></initialValue></variable>
@@ -901,22 +907,76 @@ IF (answer &lt;&gt; 0) AND NOT from_panel THEN
             END_IF;
         END_FOR;
     END_IF;
-    FOR i := replaced + 2 TO TOKENS + 3 BY -1 DO
+    FOR i := replaced TO TOKENS + 1 BY -3 DO
         image[i] := image[i - 3];
+        image[i + 1] := image[i - 2];
+        image[i + 2] := image[i - 1];
     END_FOR;
     image[TOKENS] := client;
     image[TOKENS + 1] := DWORD_TO_WORD(token);
     image[TOKENS + 2] := INT_TO_WORD(result);
     (* So the page has changed, and nothing needs comparing. *)
     registers[AT_STAMPS] := writing;
-    FOR address := TOKENS TO 60 DO
-        registers[address] := image[address];
-    END_FOR;
+    registers[27] := image[27];
+    registers[28] := image[28];
+    registers[29] := image[29];
+    registers[30] := image[30];
+    registers[31] := image[31];
+    registers[32] := image[32];
+    registers[33] := image[33];
+    registers[34] := image[34];
+    registers[35] := image[35];
+    registers[36] := image[36];
+    registers[37] := image[37];
+    registers[38] := image[38];
+    registers[39] := image[39];
+    registers[40] := image[40];
+    registers[41] := image[41];
+    registers[42] := image[42];
+    registers[43] := image[43];
+    registers[44] := image[44];
+    registers[45] := image[45];
+    registers[46] := image[46];
+    registers[47] := image[47];
+    registers[48] := image[48];
+    registers[49] := image[49];
+    registers[50] := image[50];
+    registers[51] := image[51];
+    registers[52] := image[52];
+    registers[53] := image[53];
+    registers[54] := image[54];
+    registers[55] := image[55];
+    registers[56] := image[56];
+    registers[57] := image[57];
+    registers[58] := image[58];
+    registers[59] := image[59];
+    registers[60] := image[60];
 ELSE
     (* they are as before, unless a client has overwritten them *)
-    FOR address := TOKENS TO SMALL_TAGS - 1 DO
-        registers[address] := image[address];
-    END_FOR;
+    registers[27] := image[27];
+    registers[28] := image[28];
+    registers[29] := image[29];
+    registers[30] := image[30];
+    registers[31] := image[31];
+    registers[32] := image[32];
+    registers[33] := image[33];
+    registers[34] := image[34];
+    registers[35] := image[35];
+    registers[36] := image[36];
+    registers[37] := image[37];
+    registers[38] := image[38];
+    registers[39] := image[39];
+    registers[40] := image[40];
+    registers[41] := image[41];
+    registers[42] := image[42];
+    registers[43] := image[43];
+    registers[44] := image[44];
+    registers[45] := image[45];
+    registers[46] := image[46];
+    registers[47] := image[47];
+    registers[48] := image[48];
+    registers[49] := image[49];
+    registers[50] := image[50];
     FOR address := SMALL_TAGS TO 60 DO
         IF registers[address] &lt;&gt; image[address] THEN
             registers[AT_STAMPS] := writing;
@@ -928,47 +988,45 @@ END_IF;
 (* Pages 1 to 3: field *)
 FOR page := 1 TO 3 DO
     writing := stamps[page] OR 16#1;
-    has_changed := FALSE;
-    FOR turn := 0 TO 6 DO
-        IF has_changed AND (turn &gt; 0) THEN
-            (* The row that differed, and then each one after it *)
-            row := turn + (page - 1) * 6 - 1;
-            address := 256 + row * 19;
-            registers[address] := field[row, 0];
-            registers[address + 1] := field[row, 1];
-            registers[address + 2] := field[row, 2];
-            registers[address + 3] := field[row, 3];
-            registers[address + 4] := field[row, 4];
-            registers[address + 5] := field[row, 5];
-            registers[address + 6] := field[row, 6];
-            registers[address + 7] := field[row, 7];
-            registers[address + 8] := field[row, 8];
-            registers[address + 9] := field[row, 9];
-            registers[address + 10] := field[row, 10];
-            registers[address + 11] := field[row, 11];
-            registers[address + 12] := field[row, 12];
-            registers[address + 13] := field[row, 13];
-            registers[address + 14] := field[row, 14];
-            registers[address + 15] := field[row, 15];
-            registers[address + 16] := field[row, 16];
-            registers[address + 17] := field[row, 17];
-            registers[address + 18] := field[row, 18];
-        ELSIF turn &lt; 6 THEN
-            row := turn + (page - 1) * 6;
-            address := 256 + row * 19;
-            IF (registers[address] &lt;&gt; field[row, 0]) OR (registers[address + 1] &lt;&gt; field[row, 1])
-                OR (registers[address + 2] &lt;&gt; field[row, 2]) OR (registers[address + 3] &lt;&gt; field[row, 3])
-                OR (registers[address + 4] &lt;&gt; field[row, 4]) OR (registers[address + 5] &lt;&gt; field[row, 5])
-                OR (registers[address + 6] &lt;&gt; field[row, 6]) OR (registers[address + 7] &lt;&gt; field[row, 7])
-                OR (registers[address + 8] &lt;&gt; field[row, 8]) OR (registers[address + 9] &lt;&gt; field[row, 9])
-                OR (registers[address + 10] &lt;&gt; field[row, 10]) OR (registers[address + 11] &lt;&gt; field[row, 11])
-                OR (registers[address + 12] &lt;&gt; field[row, 12]) OR (registers[address + 13] &lt;&gt; field[row, 13])
-                OR (registers[address + 14] &lt;&gt; field[row, 14]) OR (registers[address + 15] &lt;&gt; field[row, 15])
-                OR (registers[address + 16] &lt;&gt; field[row, 16]) OR (registers[address + 17] &lt;&gt; field[row, 17])
-                OR (registers[address + 18] &lt;&gt; field[row, 18]) THEN
-                registers[AT_STAMPS + page] := writing;
-                has_changed := TRUE;
-            END_IF;
+    FOR turn := 0 TO 5 DO
+        row := turn + (page - 1) * 6;
+        address := 256 + row * 19;
+        IF (registers[address] &lt;&gt; field[row, 0]) OR (registers[address + 1] &lt;&gt; field[row, 1])
+            OR (registers[address + 2] &lt;&gt; field[row, 2]) OR (registers[address + 3] &lt;&gt; field[row, 3])
+            OR (registers[address + 4] &lt;&gt; field[row, 4]) OR (registers[address + 5] &lt;&gt; field[row, 5])
+            OR (registers[address + 6] &lt;&gt; field[row, 6]) OR (registers[address + 7] &lt;&gt; field[row, 7])
+            OR (registers[address + 8] &lt;&gt; field[row, 8]) OR (registers[address + 9] &lt;&gt; field[row, 9])
+            OR (registers[address + 10] &lt;&gt; field[row, 10]) OR (registers[address + 11] &lt;&gt; field[row, 11])
+            OR (registers[address + 12] &lt;&gt; field[row, 12]) OR (registers[address + 13] &lt;&gt; field[row, 13])
+            OR (registers[address + 14] &lt;&gt; field[row, 14]) OR (registers[address + 15] &lt;&gt; field[row, 15])
+            OR (registers[address + 16] &lt;&gt; field[row, 16]) OR (registers[address + 17] &lt;&gt; field[row, 17])
+            OR (registers[address + 18] &lt;&gt; field[row, 18]) THEN
+            registers[AT_STAMPS + page] := writing;
+            FOR later := turn TO 5 DO
+                (* The row that differed, and then each one after it *)
+                row := later + (page - 1) * 6;
+                address := 256 + row * 19;
+                registers[address] := field[row, 0];
+                registers[address + 1] := field[row, 1];
+                registers[address + 2] := field[row, 2];
+                registers[address + 3] := field[row, 3];
+                registers[address + 4] := field[row, 4];
+                registers[address + 5] := field[row, 5];
+                registers[address + 6] := field[row, 6];
+                registers[address + 7] := field[row, 7];
+                registers[address + 8] := field[row, 8];
+                registers[address + 9] := field[row, 9];
+                registers[address + 10] := field[row, 10];
+                registers[address + 11] := field[row, 11];
+                registers[address + 12] := field[row, 12];
+                registers[address + 13] := field[row, 13];
+                registers[address + 14] := field[row, 14];
+                registers[address + 15] := field[row, 15];
+                registers[address + 16] := field[row, 16];
+                registers[address + 17] := field[row, 17];
+                registers[address + 18] := field[row, 18];
+            END_FOR;
+            EXIT;
         END_IF;
     END_FOR;
 END_FOR;
@@ -989,45 +1047,49 @@ FOR address := 617 TO 635 DO
         registers[address] := value;
     END_IF;
 END_FOR;
-has_changed := FALSE;
-FOR turn := 0 TO 17 DO
-    IF has_changed AND (turn &gt; 0) THEN
-        (* The row that differed, and then each one after it *)
-        row := turn - 1;
-        address := 636 + row * 5;
-        registers[address] := fallen[row, 0];
-        registers[address + 1] := fallen[row, 1];
-        registers[address + 2] := fallen[row, 2];
-        registers[address + 3] := fallen[row, 3];
-        registers[address + 4] := fallen[row, 4];
-    ELSIF turn &lt; 17 THEN
-        address := 636 + turn * 5;
-        IF (registers[address] &lt;&gt; fallen[turn, 0]) OR (registers[address + 1] &lt;&gt; fallen[turn, 1])
-            OR (registers[address + 2] &lt;&gt; fallen[turn, 2]) OR (registers[address + 3] &lt;&gt; fallen[turn, 3])
-            OR (registers[address + 4] &lt;&gt; fallen[turn, 4]) THEN
-            registers[AT_STAMPS + 4] := writing;
-            has_changed := TRUE;
-        END_IF;
+FOR turn := 0 TO 16 DO
+    address := 636 + turn * 5;
+    IF (registers[address] &lt;&gt; fallen[turn, 0]) OR (registers[address + 1] &lt;&gt; fallen[turn, 1])
+        OR (registers[address + 2] &lt;&gt; fallen[turn, 2]) OR (registers[address + 3] &lt;&gt; fallen[turn, 3])
+        OR (registers[address + 4] &lt;&gt; fallen[turn, 4]) THEN
+        registers[AT_STAMPS + 4] := writing;
+        FOR later := turn TO 16 DO
+            (* The row that differed, and then each one after it *)
+            address := 636 + later * 5;
+            registers[address] := fallen[later, 0];
+            registers[address + 1] := fallen[later, 1];
+            registers[address + 2] := fallen[later, 2];
+            registers[address + 3] := fallen[later, 3];
+            registers[address + 4] := fallen[later, 4];
+        END_FOR;
+        EXIT;
     END_IF;
 END_FOR;
 
 (* Page 5: fallen *)
 writing := stamps[5] OR 16#1;
-address := 721;
-FOR i := 17 TO 19 DO
-    FOR j := 0 TO 4 DO
-        value := fallen[i, j];
-        IF registers[address] &lt;&gt; value THEN
-            registers[AT_STAMPS + 5] := writing;
-            registers[address] := value;
-        END_IF;
-        address := address + 1;
-    END_FOR;
+FOR turn := 17 TO 19 DO
+    address := 636 + turn * 5;
+    IF (registers[address] &lt;&gt; fallen[turn, 0]) OR (registers[address + 1] &lt;&gt; fallen[turn, 1])
+        OR (registers[address + 2] &lt;&gt; fallen[turn, 2]) OR (registers[address + 3] &lt;&gt; fallen[turn, 3])
+        OR (registers[address + 4] &lt;&gt; fallen[turn, 4]) THEN
+        registers[AT_STAMPS + 5] := writing;
+        FOR later := turn TO 19 DO
+            (* The row that differed, and then each one after it *)
+            address := 636 + later * 5;
+            registers[address] := fallen[later, 0];
+            registers[address + 1] := fallen[later, 1];
+            registers[address + 2] := fallen[later, 2];
+            registers[address + 3] := fallen[later, 3];
+            registers[address + 4] := fallen[later, 4];
+        END_FOR;
+        EXIT;
+    END_IF;
 END_FOR;
 
 FOR i := 0 TO 5 DO
     IF registers[AT_STAMPS + i] = (stamps[i] OR 16#1) THEN
-        stamps[i] := DWORD_TO_WORD(DINT_TO_DWORD(WORD_TO_DINT(stamps[i]) + 2));
+        stamps[i] := DINT_TO_WORD((WORD_TO_DINT(stamps[i]) + 2) MOD 65536);
     END_IF;
     registers[AT_STAMPS + i] := stamps[i];
 END_FOR;
@@ -1107,8 +1169,6 @@ END_IF;</xhtml:p>
             <variable name="register_1150" address="%MW126"><type><WORD/></type></variable>
             <variable name="register_1151" address="%MW127"><type><WORD/></type></variable>
             <variable name="register_1152" address="%MW128"><type><WORD/></type></variable>
-            <variable name="register_1153" address="%MW129"><type><WORD/></type></variable>
-            <variable name="register_1154" address="%MW130"><type><WORD/></type></variable>
             <variable name="register_1213" address="%MW189"><type><WORD/></type></variable>
             <variable name="register_1214" address="%MW190"><type><WORD/></type></variable>
             <variable name="register_1215" address="%MW191"><type><WORD/></type></variable>
@@ -1598,12 +1658,15 @@ END_IF;</xhtml:p>
             <variable name="register_1758" address="%MW734"><type><WORD/></type></variable>
             <variable name="register_1759" address="%MW735"><type><WORD/></type></variable>
             <variable name="register_1760" address="%MW736"><type><WORD/></type></variable>
+            <variable name="register_1153" address="%MW129"><type><WORD/></type></variable>
+            <variable name="register_1154" address="%MW130"><type><WORD/></type></variable>
           </localVars>
           <localVars>
             <variable name="mailbox"><type><derived name="Domino_Mailbox"/></type></variable>
             <variable name="logic"><type><derived name="Domino"/></type></variable>
             <variable name="publisher"><type><derived name="Domino_Publisher"/></type></variable>
             <variable name="registers"><type><array><dimension lower="0" upper="735"/><baseType><WORD/></baseType></array></type><documentation><xhtml:p>A located variable cannot be an array</xhtml:p></documentation></variable>
+            <variable name="panel_in_use"><type><BOOL/></type><initialValue><simpleValue value="TRUE"/></initialValue><documentation><xhtml:p>A panel&#39;s arguments are needed at the start and for its command</xhtml:p></documentation></variable>
           </localVars>
         </interface>
         <body>
@@ -1611,8 +1674,6 @@ END_IF;</xhtml:p>
             <xhtml:p>registers[125] := register_1150;
 registers[126] := register_1151;
 registers[127] := register_1152;
-registers[128] := register_1153;
-registers[129] := register_1154;
 registers[188] := register_1213;
 registers[189] := register_1214;
 registers[190] := register_1215;
@@ -1621,6 +1682,11 @@ registers[192] := register_1217;
 registers[193] := register_1218;
 registers[194] := register_1219;
 registers[195] := register_1220;
+panel_in_use := panel_in_use OR (registers[126] &lt;&gt; 16#0);
+IF panel_in_use THEN
+    registers[128] := register_1153;
+    registers[129] := register_1154;
+END_IF;
 mailbox(registers := registers);
 
 logic(
@@ -1714,8 +1780,6 @@ register_1085 := registers[60];
 register_1150 := registers[125];
 register_1151 := registers[126];
 register_1152 := registers[127];
-register_1153 := registers[128];
-register_1154 := registers[129];
 register_1213 := registers[188];
 register_1214 := registers[189];
 register_1215 := registers[190];
@@ -2204,7 +2268,12 @@ register_1756 := registers[731];
 register_1757 := registers[732];
 register_1758 := registers[733];
 register_1759 := registers[734];
-register_1760 := registers[735];</xhtml:p>
+register_1760 := registers[735];
+IF panel_in_use THEN
+    register_1153 := registers[128];
+    register_1154 := registers[129];
+    panel_in_use := FALSE;
+END_IF;</xhtml:p>
           </ST>
         </body>
         <documentation><xhtml:p>One scan: takes a command, runs the logic and publishes the tags.</xhtml:p></documentation>

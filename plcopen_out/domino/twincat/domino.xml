@@ -302,7 +302,7 @@ END_CASE;</xhtml>
             <variable name="refused"><type><BOOL/></type><documentation><xhtml xmlns="http://www.w3.org/1999/xhtml">An argument of the command was out of range</xhtml></documentation></variable>
           </outputVars>
           <localVars>
-            <variable name="empty_field"><type><array><dimension lower="0" upper="19"/><dimension lower="0" upper="18"/><baseType><WORD/></baseType></array></type><documentation><xhtml xmlns="http://www.w3.org/1999/xhtml">These are never written. To copy a grid takes a fifth of the time of filling it.; 20 x 76 cells of 4 bits, from bit 0 up</xhtml></documentation></variable>
+            <variable name="empty_field"><type><array><dimension lower="0" upper="19"/><dimension lower="0" upper="18"/><baseType><WORD/></baseType></array></type><documentation><xhtml xmlns="http://www.w3.org/1999/xhtml">These are never written. To copy a grid takes a fifth of the time of filling it; 20 x 76 cells of 4 bits, from bit 0 up</xhtml></documentation></variable>
             <variable name="none_fallen"><type><array><dimension lower="0" upper="19"/><dimension lower="0" upper="4"/><baseType><WORD/></baseType></array></type><documentation><xhtml xmlns="http://www.w3.org/1999/xhtml">20 x 76 cells of 1 bit, from bit 0 up</xhtml></documentation></variable>
             <variable name="players"><type><array><dimension lower="0" upper="1"/><baseType><derived name="Domino_Player"/></baseType></array></type></variable>
             <variable name="stacks"><type><array><dimension lower="0" upper="1"/><dimension lower="0" upper="1519"/><baseType><INT/></baseType></array></type><documentation><xhtml xmlns="http://www.w3.org/1999/xhtml">the tiles as laid, each as y * WIDTH + x; 0..1519</xhtml></documentation></variable>
@@ -919,8 +919,10 @@ IF (answer &lt;&gt; 0) AND NOT from_panel THEN
             END_IF;
         END_FOR;
     END_IF;
-    FOR i := replaced + 2 TO TOKENS + 3 BY -1 DO
+    FOR i := replaced TO TOKENS + 1 BY -3 DO
         image[i] := image[i - 3];
+        image[i + 1] := image[i - 2];
+        image[i + 2] := image[i - 1];
     END_FOR;
     image[TOKENS] := client;
     image[TOKENS + 1] := DWORD_TO_WORD(token);
@@ -1045,7 +1047,7 @@ END_FOR;
 
 FOR i := 0 TO 5 DO
     IF registers[AT_STAMPS + i] = (stamps[i] OR 16#1) THEN
-        stamps[i] := DWORD_TO_WORD(DINT_TO_DWORD(WORD_TO_DINT(stamps[i]) + 2));
+        stamps[i] := DINT_TO_WORD((WORD_TO_DINT(stamps[i]) + 2) MOD 65536);
     END_IF;
     registers[AT_STAMPS + i] := stamps[i];
 END_FOR;

@@ -419,8 +419,10 @@ IF (answer &lt;&gt; 0) AND NOT from_panel THEN
             END_IF;
         END_FOR;
     END_IF;
-    FOR i := replaced + 2 TO TOKENS + 3 BY -1 DO
+    FOR i := replaced TO TOKENS + 1 BY -3 DO
         image[i] := image[i - 3];
+        image[i + 1] := image[i - 2];
+        image[i + 2] := image[i - 1];
     END_FOR;
     image[TOKENS] := client;
     image[TOKENS + 1] := DWORD_TO_WORD(token);
@@ -528,7 +530,7 @@ END_FOR;
 
 FOR i := 0 TO 3 DO
     IF registers[AT_STAMPS + i] = (stamps[i] OR 16#1) THEN
-        stamps[i] := DWORD_TO_WORD(DINT_TO_DWORD(WORD_TO_DINT(stamps[i]) + 2));
+        stamps[i] := DINT_TO_WORD((WORD_TO_DINT(stamps[i]) + 2) MOD 65536);
     END_IF;
     registers[AT_STAMPS + i] := stamps[i];
 END_FOR;

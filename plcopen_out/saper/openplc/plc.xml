@@ -1147,6 +1147,7 @@ mines_left := mines - flags;</xhtml:p>
             <variable name="MAILBOX_ID"><type><INT/></type><initialValue><simpleValue value="188"/></initialValue></variable>
             <variable name="MAILBOX_CHECK"><type><INT/></type><initialValue><simpleValue value="193"/></initialValue></variable>
             <variable name="NO_ARGUMENTS"><type><INT/></type><initialValue><simpleValue value="5"/></initialValue></variable>
+            <variable name="PAIR_FACTOR"><type><DINT/></type><initialValue><simpleValue value="2520"/></initialValue></variable>
             <variable name="PANEL_COMMAND"><type><INT/></type><initialValue><simpleValue value="126"/></initialValue></variable>
             <variable name="PANEL_ARGUMENTS"><type><INT/></type><initialValue><simpleValue value="128"/></initialValue></variable>
             <variable name="UNKNOWN_COMMAND"><type><INT/></type><initialValue><simpleValue value="3"/></initialValue></variable>
@@ -1214,7 +1215,27 @@ ELSIF ((registers[MAILBOX_ID] OR registers[MAILBOX_ID + 1]) &lt;&gt; 16#0) AND N
     request[20] := registers[209];
     check_word := WORD_TO_DINT(registers[MAILBOX_CHECK]);
     check := CHECK_START;
-    FOR i := 0 TO 20 DO
+    check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[0]) * CHECK_FACTOR
+        + WORD_TO_DINT(request[1])) MOD CHECK_MODULUS;
+    check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[2]) * CHECK_FACTOR
+        + WORD_TO_DINT(request[3])) MOD CHECK_MODULUS;
+    check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[4]) * CHECK_FACTOR
+        + WORD_TO_DINT(request[5])) MOD CHECK_MODULUS;
+    check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[6]) * CHECK_FACTOR
+        + WORD_TO_DINT(request[7])) MOD CHECK_MODULUS;
+    check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[8]) * CHECK_FACTOR
+        + WORD_TO_DINT(request[9])) MOD CHECK_MODULUS;
+    check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[10]) * CHECK_FACTOR
+        + WORD_TO_DINT(request[11])) MOD CHECK_MODULUS;
+    check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[12]) * CHECK_FACTOR
+        + WORD_TO_DINT(request[13])) MOD CHECK_MODULUS;
+    check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[14]) * CHECK_FACTOR
+        + WORD_TO_DINT(request[15])) MOD CHECK_MODULUS;
+    check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[16]) * CHECK_FACTOR
+        + WORD_TO_DINT(request[17])) MOD CHECK_MODULUS;
+    check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[18]) * CHECK_FACTOR
+        + WORD_TO_DINT(request[19])) MOD CHECK_MODULUS;
+    FOR i := 20 TO 20 DO
         check := (check * CHECK_FACTOR + WORD_TO_DINT(request[i])) MOD CHECK_MODULUS;
     END_FOR;
     IF check = check_word THEN
@@ -1407,9 +1428,8 @@ started := TRUE;</xhtml:p>
             <variable name="client"><type><WORD/></type></variable>
             <variable name="replaced"><type><INT/></type></variable>
             <variable name="address"><type><INT/></type></variable>
-            <variable name="has_changed"><type><BOOL/></type></variable>
             <variable name="turn"><type><INT/></type></variable>
-            <variable name="row"><type><INT/></type></variable>
+            <variable name="later"><type><INT/></type></variable>
             <variable name="value"><type><WORD/></type></variable>
           </tempVars>
           <localVars constant="true">
@@ -1500,22 +1520,89 @@ IF (answer &lt;&gt; 0) AND NOT from_panel THEN
             END_IF;
         END_FOR;
     END_IF;
-    FOR i := replaced + 2 TO TOKENS + 3 BY -1 DO
+    FOR i := replaced TO TOKENS + 1 BY -3 DO
         image[i] := image[i - 3];
+        image[i + 1] := image[i - 2];
+        image[i + 2] := image[i - 1];
     END_FOR;
     image[TOKENS] := client;
     image[TOKENS + 1] := DWORD_TO_WORD(token);
     image[TOKENS + 2] := INT_TO_WORD(result);
     (* So the page has changed, and nothing needs comparing. *)
     registers[AT_STAMPS] := writing;
-    FOR address := TOKENS TO 73 DO
-        registers[address] := image[address];
-    END_FOR;
+    registers[27] := image[27];
+    registers[28] := image[28];
+    registers[29] := image[29];
+    registers[30] := image[30];
+    registers[31] := image[31];
+    registers[32] := image[32];
+    registers[33] := image[33];
+    registers[34] := image[34];
+    registers[35] := image[35];
+    registers[36] := image[36];
+    registers[37] := image[37];
+    registers[38] := image[38];
+    registers[39] := image[39];
+    registers[40] := image[40];
+    registers[41] := image[41];
+    registers[42] := image[42];
+    registers[43] := image[43];
+    registers[44] := image[44];
+    registers[45] := image[45];
+    registers[46] := image[46];
+    registers[47] := image[47];
+    registers[48] := image[48];
+    registers[49] := image[49];
+    registers[50] := image[50];
+    registers[51] := image[51];
+    registers[52] := image[52];
+    registers[53] := image[53];
+    registers[54] := image[54];
+    registers[55] := image[55];
+    registers[56] := image[56];
+    registers[57] := image[57];
+    registers[58] := image[58];
+    registers[59] := image[59];
+    registers[60] := image[60];
+    registers[61] := image[61];
+    registers[62] := image[62];
+    registers[63] := image[63];
+    registers[64] := image[64];
+    registers[65] := image[65];
+    registers[66] := image[66];
+    registers[67] := image[67];
+    registers[68] := image[68];
+    registers[69] := image[69];
+    registers[70] := image[70];
+    registers[71] := image[71];
+    registers[72] := image[72];
+    registers[73] := image[73];
 ELSE
     (* they are as before, unless a client has overwritten them *)
-    FOR address := TOKENS TO SMALL_TAGS - 1 DO
-        registers[address] := image[address];
-    END_FOR;
+    registers[27] := image[27];
+    registers[28] := image[28];
+    registers[29] := image[29];
+    registers[30] := image[30];
+    registers[31] := image[31];
+    registers[32] := image[32];
+    registers[33] := image[33];
+    registers[34] := image[34];
+    registers[35] := image[35];
+    registers[36] := image[36];
+    registers[37] := image[37];
+    registers[38] := image[38];
+    registers[39] := image[39];
+    registers[40] := image[40];
+    registers[41] := image[41];
+    registers[42] := image[42];
+    registers[43] := image[43];
+    registers[44] := image[44];
+    registers[45] := image[45];
+    registers[46] := image[46];
+    registers[47] := image[47];
+    registers[48] := image[48];
+    registers[49] := image[49];
+    registers[50] := image[50];
     FOR address := SMALL_TAGS TO 73 DO
         IF registers[address] &lt;&gt; image[address] THEN
             registers[AT_STAMPS] := writing;
@@ -1526,25 +1613,22 @@ END_IF;
 
 (* Page 1: field, best_name *)
 writing := stamps[1] OR 16#1;
-has_changed := FALSE;
-FOR turn := 0 TO 20 DO
-    IF has_changed AND (turn &gt; 0) THEN
-        (* The row that differed, and then each one after it *)
-        row := turn - 1;
-        address := 256 + row * 5;
-        registers[address] := field[row, 0];
-        registers[address + 1] := field[row, 1];
-        registers[address + 2] := field[row, 2];
-        registers[address + 3] := field[row, 3];
-        registers[address + 4] := field[row, 4];
-    ELSIF turn &lt; 20 THEN
-        address := 256 + turn * 5;
-        IF (registers[address] &lt;&gt; field[turn, 0]) OR (registers[address + 1] &lt;&gt; field[turn, 1])
-            OR (registers[address + 2] &lt;&gt; field[turn, 2]) OR (registers[address + 3] &lt;&gt; field[turn, 3])
-            OR (registers[address + 4] &lt;&gt; field[turn, 4]) THEN
-            registers[AT_STAMPS + 1] := writing;
-            has_changed := TRUE;
-        END_IF;
+FOR turn := 0 TO 19 DO
+    address := 256 + turn * 5;
+    IF (registers[address] &lt;&gt; field[turn, 0]) OR (registers[address + 1] &lt;&gt; field[turn, 1])
+        OR (registers[address + 2] &lt;&gt; field[turn, 2]) OR (registers[address + 3] &lt;&gt; field[turn, 3])
+        OR (registers[address + 4] &lt;&gt; field[turn, 4]) THEN
+        registers[AT_STAMPS + 1] := writing;
+        FOR later := turn TO 19 DO
+            (* The row that differed, and then each one after it *)
+            address := 256 + later * 5;
+            registers[address] := field[later, 0];
+            registers[address + 1] := field[later, 1];
+            registers[address + 2] := field[later, 2];
+            registers[address + 3] := field[later, 3];
+            registers[address + 4] := field[later, 4];
+        END_FOR;
+        EXIT;
     END_IF;
 END_FOR;
 FOR address := 356 TO 371 DO
@@ -1571,45 +1655,41 @@ FOR address := 388 TO 403 DO
         registers[address] := value;
     END_IF;
 END_FOR;
-has_changed := FALSE;
-FOR turn := 0 TO 17 DO
-    IF has_changed AND (turn &gt; 0) THEN
-        (* The row that differed, and then each one after it *)
-        row := turn - 1;
-        address := 463 + row * 2;
-        registers[address] := DWORD_TO_WORD(SHR(flagged[row, 0], 16));
-        registers[address + 1] := DWORD_TO_WORD(flagged[row, 0]);
-    ELSIF turn &lt; 17 THEN
-        address := 463 + turn * 2;
-        IF (registers[address] &lt;&gt; DWORD_TO_WORD(SHR(flagged[turn, 0], 16)))
-            OR (registers[address + 1] &lt;&gt; DWORD_TO_WORD(flagged[turn, 0])) THEN
-            registers[AT_STAMPS + 2] := writing;
-            has_changed := TRUE;
-        END_IF;
+FOR turn := 0 TO 16 DO
+    address := 463 + turn * 2;
+    IF (registers[address] &lt;&gt; DWORD_TO_WORD(SHR(flagged[turn, 0], 16)))
+        OR (registers[address + 1] &lt;&gt; DWORD_TO_WORD(flagged[turn, 0])) THEN
+        registers[AT_STAMPS + 2] := writing;
+        FOR later := turn TO 16 DO
+            (* The row that differed, and then each one after it *)
+            address := 463 + later * 2;
+            registers[address] := DWORD_TO_WORD(SHR(flagged[later, 0], 16));
+            registers[address + 1] := DWORD_TO_WORD(flagged[later, 0]);
+        END_FOR;
+        EXIT;
     END_IF;
 END_FOR;
 
 (* Page 3: flagged *)
 writing := stamps[3] OR 16#1;
-address := 497;
-FOR i := 17 TO 19 DO
-    value := DWORD_TO_WORD(SHR(flagged[i, 0], 16));
-    IF registers[address] &lt;&gt; value THEN
+FOR turn := 17 TO 19 DO
+    address := 463 + turn * 2;
+    IF (registers[address] &lt;&gt; DWORD_TO_WORD(SHR(flagged[turn, 0], 16)))
+        OR (registers[address + 1] &lt;&gt; DWORD_TO_WORD(flagged[turn, 0])) THEN
         registers[AT_STAMPS + 3] := writing;
-        registers[address] := value;
+        FOR later := turn TO 19 DO
+            (* The row that differed, and then each one after it *)
+            address := 463 + later * 2;
+            registers[address] := DWORD_TO_WORD(SHR(flagged[later, 0], 16));
+            registers[address + 1] := DWORD_TO_WORD(flagged[later, 0]);
+        END_FOR;
+        EXIT;
     END_IF;
-    address := address + 1;
-    value := DWORD_TO_WORD(flagged[i, 0]);
-    IF registers[address] &lt;&gt; value THEN
-        registers[AT_STAMPS + 3] := writing;
-        registers[address] := value;
-    END_IF;
-    address := address + 1;
 END_FOR;
 
 FOR i := 0 TO 3 DO
     IF registers[AT_STAMPS + i] = (stamps[i] OR 16#1) THEN
-        stamps[i] := DWORD_TO_WORD(DINT_TO_DWORD(WORD_TO_DINT(stamps[i]) + 2));
+        stamps[i] := DINT_TO_WORD((WORD_TO_DINT(stamps[i]) + 2) MOD 65536);
     END_IF;
     registers[AT_STAMPS + i] := stamps[i];
 END_FOR;
@@ -1795,22 +1875,6 @@ kept[58] := DINT_TO_WORD(check);</xhtml:p>
             <variable name="register_1150" address="%MW126"><type><WORD/></type></variable>
             <variable name="register_1151" address="%MW127"><type><WORD/></type></variable>
             <variable name="register_1152" address="%MW128"><type><WORD/></type></variable>
-            <variable name="register_1153" address="%MW129"><type><WORD/></type></variable>
-            <variable name="register_1154" address="%MW130"><type><WORD/></type></variable>
-            <variable name="register_1155" address="%MW131"><type><WORD/></type></variable>
-            <variable name="register_1156" address="%MW132"><type><WORD/></type></variable>
-            <variable name="register_1157" address="%MW133"><type><WORD/></type></variable>
-            <variable name="register_1158" address="%MW134"><type><WORD/></type></variable>
-            <variable name="register_1159" address="%MW135"><type><WORD/></type></variable>
-            <variable name="register_1160" address="%MW136"><type><WORD/></type></variable>
-            <variable name="register_1161" address="%MW137"><type><WORD/></type></variable>
-            <variable name="register_1162" address="%MW138"><type><WORD/></type></variable>
-            <variable name="register_1163" address="%MW139"><type><WORD/></type></variable>
-            <variable name="register_1164" address="%MW140"><type><WORD/></type></variable>
-            <variable name="register_1165" address="%MW141"><type><WORD/></type></variable>
-            <variable name="register_1166" address="%MW142"><type><WORD/></type></variable>
-            <variable name="register_1167" address="%MW143"><type><WORD/></type></variable>
-            <variable name="register_1168" address="%MW144"><type><WORD/></type></variable>
             <variable name="register_1213" address="%MW189"><type><WORD/></type></variable>
             <variable name="register_1214" address="%MW190"><type><WORD/></type></variable>
             <variable name="register_1215" address="%MW191"><type><WORD/></type></variable>
@@ -2022,6 +2086,22 @@ kept[58] := DINT_TO_WORD(check);</xhtml:p>
             <variable name="register_1525" address="%MW501"><type><WORD/></type></variable>
             <variable name="register_1526" address="%MW502"><type><WORD/></type></variable>
             <variable name="register_1527" address="%MW503"><type><WORD/></type></variable>
+            <variable name="register_1153" address="%MW129"><type><WORD/></type></variable>
+            <variable name="register_1154" address="%MW130"><type><WORD/></type></variable>
+            <variable name="register_1155" address="%MW131"><type><WORD/></type></variable>
+            <variable name="register_1156" address="%MW132"><type><WORD/></type></variable>
+            <variable name="register_1157" address="%MW133"><type><WORD/></type></variable>
+            <variable name="register_1158" address="%MW134"><type><WORD/></type></variable>
+            <variable name="register_1159" address="%MW135"><type><WORD/></type></variable>
+            <variable name="register_1160" address="%MW136"><type><WORD/></type></variable>
+            <variable name="register_1161" address="%MW137"><type><WORD/></type></variable>
+            <variable name="register_1162" address="%MW138"><type><WORD/></type></variable>
+            <variable name="register_1163" address="%MW139"><type><WORD/></type></variable>
+            <variable name="register_1164" address="%MW140"><type><WORD/></type></variable>
+            <variable name="register_1165" address="%MW141"><type><WORD/></type></variable>
+            <variable name="register_1166" address="%MW142"><type><WORD/></type></variable>
+            <variable name="register_1167" address="%MW143"><type><WORD/></type></variable>
+            <variable name="register_1168" address="%MW144"><type><WORD/></type></variable>
             <variable name="register_1429" address="%MW405"><type><WORD/></type></variable>
             <variable name="register_1430" address="%MW406"><type><WORD/></type></variable>
             <variable name="register_1431" address="%MW407"><type><WORD/></type></variable>
@@ -2087,6 +2167,7 @@ kept[58] := DINT_TO_WORD(check);</xhtml:p>
             <variable name="logic"><type><derived name="Saper"/></type></variable>
             <variable name="publisher"><type><derived name="Saper_Publisher"/></type></variable>
             <variable name="registers"><type><array><dimension lower="0" upper="502"/><baseType><WORD/></baseType></array></type><documentation><xhtml:p>A located variable cannot be an array</xhtml:p></documentation></variable>
+            <variable name="panel_in_use"><type><BOOL/></type><initialValue><simpleValue value="TRUE"/></initialValue><documentation><xhtml:p>A panel&#39;s arguments are needed at the start and for its command</xhtml:p></documentation></variable>
             <variable name="retained"><type><derived name="Saper_Retained"/></type></variable>
             <variable name="kept"><type><array><dimension lower="0" upper="58"/><baseType><WORD/></baseType></array></type><documentation><xhtml:p>The retained values as registers</xhtml:p></documentation></variable>
             <variable name="restored"><type><BOOL/></type></variable>
@@ -2167,22 +2248,6 @@ END_IF;
 registers[125] := register_1150;
 registers[126] := register_1151;
 registers[127] := register_1152;
-registers[128] := register_1153;
-registers[129] := register_1154;
-registers[130] := register_1155;
-registers[131] := register_1156;
-registers[132] := register_1157;
-registers[133] := register_1158;
-registers[134] := register_1159;
-registers[135] := register_1160;
-registers[136] := register_1161;
-registers[137] := register_1162;
-registers[138] := register_1163;
-registers[139] := register_1164;
-registers[140] := register_1165;
-registers[141] := register_1166;
-registers[142] := register_1167;
-registers[143] := register_1168;
 registers[188] := register_1213;
 registers[189] := register_1214;
 registers[190] := register_1215;
@@ -2205,6 +2270,25 @@ registers[206] := register_1231;
 registers[207] := register_1232;
 registers[208] := register_1233;
 registers[209] := register_1234;
+panel_in_use := panel_in_use OR (registers[126] &lt;&gt; 16#0);
+IF panel_in_use THEN
+    registers[128] := register_1153;
+    registers[129] := register_1154;
+    registers[130] := register_1155;
+    registers[131] := register_1156;
+    registers[132] := register_1157;
+    registers[133] := register_1158;
+    registers[134] := register_1159;
+    registers[135] := register_1160;
+    registers[136] := register_1161;
+    registers[137] := register_1162;
+    registers[138] := register_1163;
+    registers[139] := register_1164;
+    registers[140] := register_1165;
+    registers[141] := register_1166;
+    registers[142] := register_1167;
+    registers[143] := register_1168;
+END_IF;
 mailbox(registers := registers);
 IF mailbox.cold THEN
     (* Cold reset *)
@@ -2339,22 +2423,6 @@ register_1098 := registers[73];
 register_1150 := registers[125];
 register_1151 := registers[126];
 register_1152 := registers[127];
-register_1153 := registers[128];
-register_1154 := registers[129];
-register_1155 := registers[130];
-register_1156 := registers[131];
-register_1157 := registers[132];
-register_1158 := registers[133];
-register_1159 := registers[134];
-register_1160 := registers[135];
-register_1161 := registers[136];
-register_1162 := registers[137];
-register_1163 := registers[138];
-register_1164 := registers[139];
-register_1165 := registers[140];
-register_1166 := registers[141];
-register_1167 := registers[142];
-register_1168 := registers[143];
 register_1213 := registers[188];
 register_1214 := registers[189];
 register_1215 := registers[190];
@@ -2566,6 +2634,25 @@ register_1524 := registers[499];
 register_1525 := registers[500];
 register_1526 := registers[501];
 register_1527 := registers[502];
+IF panel_in_use THEN
+    register_1153 := registers[128];
+    register_1154 := registers[129];
+    register_1155 := registers[130];
+    register_1156 := registers[131];
+    register_1157 := registers[132];
+    register_1158 := registers[133];
+    register_1159 := registers[134];
+    register_1160 := registers[135];
+    register_1161 := registers[136];
+    register_1162 := registers[137];
+    register_1163 := registers[138];
+    register_1164 := registers[139];
+    register_1165 := registers[140];
+    register_1166 := registers[141];
+    register_1167 := registers[142];
+    register_1168 := registers[143];
+    panel_in_use := FALSE;
+END_IF;
 
 save(kept := kept, retained := retained);
 register_1429 := kept[0];

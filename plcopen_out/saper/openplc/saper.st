@@ -1083,6 +1083,7 @@ VAR CONSTANT
     MAILBOX_ID : INT := 188;
     MAILBOX_CHECK : INT := 193;
     NO_ARGUMENTS : INT := 5;
+    PAIR_FACTOR : DINT := 2520;
     PANEL_COMMAND : INT := 126;
     PANEL_ARGUMENTS : INT := 128;
     UNKNOWN_COMMAND : INT := 3;
@@ -1148,7 +1149,27 @@ END_VAR
         request[20] := registers[209];
         check_word := WORD_TO_DINT(registers[MAILBOX_CHECK]);
         check := CHECK_START;
-        FOR i := 0 TO 20 DO
+        check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[0]) * CHECK_FACTOR
+            + WORD_TO_DINT(request[1])) MOD CHECK_MODULUS;
+        check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[2]) * CHECK_FACTOR
+            + WORD_TO_DINT(request[3])) MOD CHECK_MODULUS;
+        check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[4]) * CHECK_FACTOR
+            + WORD_TO_DINT(request[5])) MOD CHECK_MODULUS;
+        check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[6]) * CHECK_FACTOR
+            + WORD_TO_DINT(request[7])) MOD CHECK_MODULUS;
+        check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[8]) * CHECK_FACTOR
+            + WORD_TO_DINT(request[9])) MOD CHECK_MODULUS;
+        check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[10]) * CHECK_FACTOR
+            + WORD_TO_DINT(request[11])) MOD CHECK_MODULUS;
+        check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[12]) * CHECK_FACTOR
+            + WORD_TO_DINT(request[13])) MOD CHECK_MODULUS;
+        check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[14]) * CHECK_FACTOR
+            + WORD_TO_DINT(request[15])) MOD CHECK_MODULUS;
+        check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[16]) * CHECK_FACTOR
+            + WORD_TO_DINT(request[17])) MOD CHECK_MODULUS;
+        check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[18]) * CHECK_FACTOR
+            + WORD_TO_DINT(request[19])) MOD CHECK_MODULUS;
+        FOR i := 20 TO 20 DO
             check := (check * CHECK_FACTOR + WORD_TO_DINT(request[i])) MOD CHECK_MODULUS;
         END_FOR;
         IF check = check_word THEN
@@ -1339,9 +1360,8 @@ VAR_TEMP
     client : WORD;
     replaced : INT;
     address : INT;
-    has_changed : BOOL;
     turn : INT;
-    row : INT;
+    later : INT;
     value : WORD;
 END_VAR
 VAR CONSTANT
@@ -1430,22 +1450,89 @@ END_VAR
                 END_IF;
             END_FOR;
         END_IF;
-        FOR i := replaced + 2 TO TOKENS + 3 BY -1 DO
+        FOR i := replaced TO TOKENS + 1 BY -3 DO
             image[i] := image[i - 3];
+            image[i + 1] := image[i - 2];
+            image[i + 2] := image[i - 1];
         END_FOR;
         image[TOKENS] := client;
         image[TOKENS + 1] := DWORD_TO_WORD(token);
         image[TOKENS + 2] := INT_TO_WORD(result);
         (* So the page has changed, and nothing needs comparing. *)
         registers[AT_STAMPS] := writing;
-        FOR address := TOKENS TO 73 DO
-            registers[address] := image[address];
-        END_FOR;
+        registers[27] := image[27];
+        registers[28] := image[28];
+        registers[29] := image[29];
+        registers[30] := image[30];
+        registers[31] := image[31];
+        registers[32] := image[32];
+        registers[33] := image[33];
+        registers[34] := image[34];
+        registers[35] := image[35];
+        registers[36] := image[36];
+        registers[37] := image[37];
+        registers[38] := image[38];
+        registers[39] := image[39];
+        registers[40] := image[40];
+        registers[41] := image[41];
+        registers[42] := image[42];
+        registers[43] := image[43];
+        registers[44] := image[44];
+        registers[45] := image[45];
+        registers[46] := image[46];
+        registers[47] := image[47];
+        registers[48] := image[48];
+        registers[49] := image[49];
+        registers[50] := image[50];
+        registers[51] := image[51];
+        registers[52] := image[52];
+        registers[53] := image[53];
+        registers[54] := image[54];
+        registers[55] := image[55];
+        registers[56] := image[56];
+        registers[57] := image[57];
+        registers[58] := image[58];
+        registers[59] := image[59];
+        registers[60] := image[60];
+        registers[61] := image[61];
+        registers[62] := image[62];
+        registers[63] := image[63];
+        registers[64] := image[64];
+        registers[65] := image[65];
+        registers[66] := image[66];
+        registers[67] := image[67];
+        registers[68] := image[68];
+        registers[69] := image[69];
+        registers[70] := image[70];
+        registers[71] := image[71];
+        registers[72] := image[72];
+        registers[73] := image[73];
     ELSE
         (* they are as before, unless a client has overwritten them *)
-        FOR address := TOKENS TO SMALL_TAGS - 1 DO
-            registers[address] := image[address];
-        END_FOR;
+        registers[27] := image[27];
+        registers[28] := image[28];
+        registers[29] := image[29];
+        registers[30] := image[30];
+        registers[31] := image[31];
+        registers[32] := image[32];
+        registers[33] := image[33];
+        registers[34] := image[34];
+        registers[35] := image[35];
+        registers[36] := image[36];
+        registers[37] := image[37];
+        registers[38] := image[38];
+        registers[39] := image[39];
+        registers[40] := image[40];
+        registers[41] := image[41];
+        registers[42] := image[42];
+        registers[43] := image[43];
+        registers[44] := image[44];
+        registers[45] := image[45];
+        registers[46] := image[46];
+        registers[47] := image[47];
+        registers[48] := image[48];
+        registers[49] := image[49];
+        registers[50] := image[50];
         FOR address := SMALL_TAGS TO 73 DO
             IF registers[address] <> image[address] THEN
                 registers[AT_STAMPS] := writing;
@@ -1456,25 +1543,22 @@ END_VAR
 
     (* Page 1: field, best_name *)
     writing := stamps[1] OR 16#1;
-    has_changed := FALSE;
-    FOR turn := 0 TO 20 DO
-        IF has_changed AND (turn > 0) THEN
-            (* The row that differed, and then each one after it *)
-            row := turn - 1;
-            address := 256 + row * 5;
-            registers[address] := field[row, 0];
-            registers[address + 1] := field[row, 1];
-            registers[address + 2] := field[row, 2];
-            registers[address + 3] := field[row, 3];
-            registers[address + 4] := field[row, 4];
-        ELSIF turn < 20 THEN
-            address := 256 + turn * 5;
-            IF (registers[address] <> field[turn, 0]) OR (registers[address + 1] <> field[turn, 1])
-                OR (registers[address + 2] <> field[turn, 2]) OR (registers[address + 3] <> field[turn, 3])
-                OR (registers[address + 4] <> field[turn, 4]) THEN
-                registers[AT_STAMPS + 1] := writing;
-                has_changed := TRUE;
-            END_IF;
+    FOR turn := 0 TO 19 DO
+        address := 256 + turn * 5;
+        IF (registers[address] <> field[turn, 0]) OR (registers[address + 1] <> field[turn, 1])
+            OR (registers[address + 2] <> field[turn, 2]) OR (registers[address + 3] <> field[turn, 3])
+            OR (registers[address + 4] <> field[turn, 4]) THEN
+            registers[AT_STAMPS + 1] := writing;
+            FOR later := turn TO 19 DO
+                (* The row that differed, and then each one after it *)
+                address := 256 + later * 5;
+                registers[address] := field[later, 0];
+                registers[address + 1] := field[later, 1];
+                registers[address + 2] := field[later, 2];
+                registers[address + 3] := field[later, 3];
+                registers[address + 4] := field[later, 4];
+            END_FOR;
+            EXIT;
         END_IF;
     END_FOR;
     FOR address := 356 TO 371 DO
@@ -1501,45 +1585,41 @@ END_VAR
             registers[address] := value;
         END_IF;
     END_FOR;
-    has_changed := FALSE;
-    FOR turn := 0 TO 17 DO
-        IF has_changed AND (turn > 0) THEN
-            (* The row that differed, and then each one after it *)
-            row := turn - 1;
-            address := 463 + row * 2;
-            registers[address] := DWORD_TO_WORD(SHR(flagged[row, 0], 16));
-            registers[address + 1] := DWORD_TO_WORD(flagged[row, 0]);
-        ELSIF turn < 17 THEN
-            address := 463 + turn * 2;
-            IF (registers[address] <> DWORD_TO_WORD(SHR(flagged[turn, 0], 16)))
-                OR (registers[address + 1] <> DWORD_TO_WORD(flagged[turn, 0])) THEN
-                registers[AT_STAMPS + 2] := writing;
-                has_changed := TRUE;
-            END_IF;
+    FOR turn := 0 TO 16 DO
+        address := 463 + turn * 2;
+        IF (registers[address] <> DWORD_TO_WORD(SHR(flagged[turn, 0], 16)))
+            OR (registers[address + 1] <> DWORD_TO_WORD(flagged[turn, 0])) THEN
+            registers[AT_STAMPS + 2] := writing;
+            FOR later := turn TO 16 DO
+                (* The row that differed, and then each one after it *)
+                address := 463 + later * 2;
+                registers[address] := DWORD_TO_WORD(SHR(flagged[later, 0], 16));
+                registers[address + 1] := DWORD_TO_WORD(flagged[later, 0]);
+            END_FOR;
+            EXIT;
         END_IF;
     END_FOR;
 
     (* Page 3: flagged *)
     writing := stamps[3] OR 16#1;
-    address := 497;
-    FOR i := 17 TO 19 DO
-        value := DWORD_TO_WORD(SHR(flagged[i, 0], 16));
-        IF registers[address] <> value THEN
+    FOR turn := 17 TO 19 DO
+        address := 463 + turn * 2;
+        IF (registers[address] <> DWORD_TO_WORD(SHR(flagged[turn, 0], 16)))
+            OR (registers[address + 1] <> DWORD_TO_WORD(flagged[turn, 0])) THEN
             registers[AT_STAMPS + 3] := writing;
-            registers[address] := value;
+            FOR later := turn TO 19 DO
+                (* The row that differed, and then each one after it *)
+                address := 463 + later * 2;
+                registers[address] := DWORD_TO_WORD(SHR(flagged[later, 0], 16));
+                registers[address + 1] := DWORD_TO_WORD(flagged[later, 0]);
+            END_FOR;
+            EXIT;
         END_IF;
-        address := address + 1;
-        value := DWORD_TO_WORD(flagged[i, 0]);
-        IF registers[address] <> value THEN
-            registers[AT_STAMPS + 3] := writing;
-            registers[address] := value;
-        END_IF;
-        address := address + 1;
     END_FOR;
 
     FOR i := 0 TO 3 DO
         IF registers[AT_STAMPS + i] = (stamps[i] OR 16#1) THEN
-            stamps[i] := DWORD_TO_WORD(DINT_TO_DWORD(WORD_TO_DINT(stamps[i]) + 2));
+            stamps[i] := DINT_TO_WORD((WORD_TO_DINT(stamps[i]) + 2) MOD 65536);
         END_IF;
         registers[AT_STAMPS + i] := stamps[i];
     END_FOR;
@@ -1715,22 +1795,6 @@ VAR
     register_1150 AT %MW126 : WORD;
     register_1151 AT %MW127 : WORD;
     register_1152 AT %MW128 : WORD;
-    register_1153 AT %MW129 : WORD;
-    register_1154 AT %MW130 : WORD;
-    register_1155 AT %MW131 : WORD;
-    register_1156 AT %MW132 : WORD;
-    register_1157 AT %MW133 : WORD;
-    register_1158 AT %MW134 : WORD;
-    register_1159 AT %MW135 : WORD;
-    register_1160 AT %MW136 : WORD;
-    register_1161 AT %MW137 : WORD;
-    register_1162 AT %MW138 : WORD;
-    register_1163 AT %MW139 : WORD;
-    register_1164 AT %MW140 : WORD;
-    register_1165 AT %MW141 : WORD;
-    register_1166 AT %MW142 : WORD;
-    register_1167 AT %MW143 : WORD;
-    register_1168 AT %MW144 : WORD;
     register_1213 AT %MW189 : WORD;
     register_1214 AT %MW190 : WORD;
     register_1215 AT %MW191 : WORD;
@@ -1942,6 +2006,22 @@ VAR
     register_1525 AT %MW501 : WORD;
     register_1526 AT %MW502 : WORD;
     register_1527 AT %MW503 : WORD;
+    register_1153 AT %MW129 : WORD;
+    register_1154 AT %MW130 : WORD;
+    register_1155 AT %MW131 : WORD;
+    register_1156 AT %MW132 : WORD;
+    register_1157 AT %MW133 : WORD;
+    register_1158 AT %MW134 : WORD;
+    register_1159 AT %MW135 : WORD;
+    register_1160 AT %MW136 : WORD;
+    register_1161 AT %MW137 : WORD;
+    register_1162 AT %MW138 : WORD;
+    register_1163 AT %MW139 : WORD;
+    register_1164 AT %MW140 : WORD;
+    register_1165 AT %MW141 : WORD;
+    register_1166 AT %MW142 : WORD;
+    register_1167 AT %MW143 : WORD;
+    register_1168 AT %MW144 : WORD;
     register_1429 AT %MW405 : WORD;
     register_1430 AT %MW406 : WORD;
     register_1431 AT %MW407 : WORD;
@@ -2007,6 +2087,7 @@ VAR
     logic : Saper;
     publisher : Saper_Publisher;
     registers : ARRAY[0..502] OF WORD; (* A located variable cannot be an array *)
+    panel_in_use : BOOL := TRUE; (* A panel's arguments are needed at the start and for its command *)
     retained : Saper_Retained;
     kept : ARRAY[0..58] OF WORD; (* The retained values as registers *)
     restored : BOOL;
@@ -2085,22 +2166,6 @@ END_VAR
     registers[125] := register_1150;
     registers[126] := register_1151;
     registers[127] := register_1152;
-    registers[128] := register_1153;
-    registers[129] := register_1154;
-    registers[130] := register_1155;
-    registers[131] := register_1156;
-    registers[132] := register_1157;
-    registers[133] := register_1158;
-    registers[134] := register_1159;
-    registers[135] := register_1160;
-    registers[136] := register_1161;
-    registers[137] := register_1162;
-    registers[138] := register_1163;
-    registers[139] := register_1164;
-    registers[140] := register_1165;
-    registers[141] := register_1166;
-    registers[142] := register_1167;
-    registers[143] := register_1168;
     registers[188] := register_1213;
     registers[189] := register_1214;
     registers[190] := register_1215;
@@ -2123,6 +2188,25 @@ END_VAR
     registers[207] := register_1232;
     registers[208] := register_1233;
     registers[209] := register_1234;
+    panel_in_use := panel_in_use OR (registers[126] <> 16#0);
+    IF panel_in_use THEN
+        registers[128] := register_1153;
+        registers[129] := register_1154;
+        registers[130] := register_1155;
+        registers[131] := register_1156;
+        registers[132] := register_1157;
+        registers[133] := register_1158;
+        registers[134] := register_1159;
+        registers[135] := register_1160;
+        registers[136] := register_1161;
+        registers[137] := register_1162;
+        registers[138] := register_1163;
+        registers[139] := register_1164;
+        registers[140] := register_1165;
+        registers[141] := register_1166;
+        registers[142] := register_1167;
+        registers[143] := register_1168;
+    END_IF;
     mailbox(registers := registers);
     IF mailbox.cold THEN
         (* Cold reset *)
@@ -2257,22 +2341,6 @@ END_VAR
     register_1150 := registers[125];
     register_1151 := registers[126];
     register_1152 := registers[127];
-    register_1153 := registers[128];
-    register_1154 := registers[129];
-    register_1155 := registers[130];
-    register_1156 := registers[131];
-    register_1157 := registers[132];
-    register_1158 := registers[133];
-    register_1159 := registers[134];
-    register_1160 := registers[135];
-    register_1161 := registers[136];
-    register_1162 := registers[137];
-    register_1163 := registers[138];
-    register_1164 := registers[139];
-    register_1165 := registers[140];
-    register_1166 := registers[141];
-    register_1167 := registers[142];
-    register_1168 := registers[143];
     register_1213 := registers[188];
     register_1214 := registers[189];
     register_1215 := registers[190];
@@ -2484,6 +2552,25 @@ END_VAR
     register_1525 := registers[500];
     register_1526 := registers[501];
     register_1527 := registers[502];
+    IF panel_in_use THEN
+        register_1153 := registers[128];
+        register_1154 := registers[129];
+        register_1155 := registers[130];
+        register_1156 := registers[131];
+        register_1157 := registers[132];
+        register_1158 := registers[133];
+        register_1159 := registers[134];
+        register_1160 := registers[135];
+        register_1161 := registers[136];
+        register_1162 := registers[137];
+        register_1163 := registers[138];
+        register_1164 := registers[139];
+        register_1165 := registers[140];
+        register_1166 := registers[141];
+        register_1167 := registers[142];
+        register_1168 := registers[143];
+        panel_in_use := FALSE;
+    END_IF;
 
     save(kept := kept, retained := retained);
     register_1429 := kept[0];

@@ -63,13 +63,6 @@ def power_up(request, tmp_path_factory):
     yield from power_ups(tmp_path_factory.mktemp("pages"), SOURCE, request.param)
 
 
-@pytest.fixture
-def plc(power_up):
-    plc = power_up()
-    plc.scan()
-    return plc
-
-
 def registers(plc):
     return plc.machine.read_registers(plc.manifest.modbus.base, plc.manifest.modbus.registers)
 

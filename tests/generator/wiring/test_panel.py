@@ -40,13 +40,6 @@ def power_up(request, tmp_path_factory):
     yield from power_ups(tmp_path_factory.mktemp("panel"), SOURCE, request.param)
 
 
-@pytest.fixture
-def plc(power_up):
-    plc = power_up()
-    plc.scan()
-    return plc
-
-
 def press(plc, number, *arguments):
     base = plc.manifest.modbus.base
     if arguments:
