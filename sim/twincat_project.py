@@ -36,6 +36,10 @@ class TwinCatProject:
             raise SourceError([refusal.diagnostic()]) from None
         return cls(path, source, root)
 
+    @classmethod
+    def open(cls, path: Path) -> TwinCatProject:
+        return cls.read(path, path.read_bytes())
+
     @property
     def names(self) -> set[str]:
         """What another project can call this one, in lower case."""
@@ -104,7 +108,7 @@ def _projects_below(top: Path) -> Iterator[Path]:
 
 def _if_readable(path: Path) -> list[TwinCatProject]:
     try:
-        return [TwinCatProject.read(path, path.read_bytes())]
+        return [TwinCatProject.open(path)]
     except (OSError, SourceError):
         return []  # it is not ours to judge a project that was not named
 
@@ -113,11 +117,11 @@ def _is_built_in(library: str) -> bool:
     return library == "tcunit" or library.startswith(("tc2_", "tc3_", "sys", "base interfaces"))
 
 
-def applications(paths: list[Path]) -> list[Path]:
+def applications(projects: list[TwinCatProject]) -> list[Path]:
     """Returns the projects that none of the others names as a library."""
-    projects = [TwinCatProject.read(path, path.read_bytes()) for path in paths]
     needed = {name for project in projects for name in project.libraries}
-    return [project.path for project in projects if not project.names & needed] or paths
+    unnamed = [project for project in projects if not project.names & needed]
+    return [project.path for project in unnamed or projects]
 
 
 def with_libraries(projects: list[TwinCatProject]) -> list[TwinCatProject]:

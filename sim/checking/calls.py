@@ -11,7 +11,7 @@ from plcgen.sim import datatypes as dt
 from plcgen.sim.checking import functions, members, pointers, tree
 from plcgen.sim.checking.caller import Caller
 from plcgen.sim.checking.classes import BODY
-from plcgen.sim.checking.coercion import base_type, has_category, mismatch, same_type, text_constant
+from plcgen.sim.checking.coercion import can_stand_for, has_category, mismatch, same_type, text_constant
 from plcgen.sim.checking.enable import kept_enable
 from plcgen.sim.checking.tree import Const, Place, Routine, Value
 from plcgen.sim.datatypes import BOOL, Category, DataType, Elementary, Field, Record, Text
@@ -402,8 +402,4 @@ def _fits_reference(given: DataType, wanted: DataType) -> bool:
     if isinstance(wanted, dt.OpenArray) and isinstance(given, dt.Array | dt.OpenArray):
         dimensions = len(given.bounds) if isinstance(given, dt.Array) else given.dimensions
         return dimensions == wanted.dimensions and same_type(given.element, wanted.element)
-    if isinstance(wanted, Text) and isinstance(given, Text):
-        return wanted.wide == given.wide
-    if isinstance(wanted, Elementary) and isinstance(given, Elementary):
-        return same_type(base_type(wanted), base_type(given))
-    return same_type(given, wanted)
+    return can_stand_for(given, wanted)

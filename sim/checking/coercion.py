@@ -19,6 +19,15 @@ _DAYS_TO_1990 = 7305
 _DATES = (Category.DATE, Category.DATE_AND_TIME)
 
 
+def can_stand_for(given: DataType, wanted: DataType) -> bool:
+    """Tells whether a variable of one type can be passed by reference as one of the other."""
+    if isinstance(wanted, Text) and isinstance(given, Text):
+        return wanted.wide == given.wide
+    if isinstance(wanted, Elementary) and isinstance(given, Elementary):
+        return same_type(base_type(wanted), base_type(given))
+    return same_type(given, wanted)
+
+
 def same_type(first: DataType, second: DataType) -> bool:
     """Tells whether one can be copied onto the other byte by byte."""
     if isinstance(first, dt.Array) and isinstance(second, dt.Array):

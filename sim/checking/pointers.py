@@ -5,7 +5,14 @@ from __future__ import annotations
 from plcgen.sim import datatypes as dt
 from plcgen.sim.checking import tree
 from plcgen.sim.checking.caller import Caller
-from plcgen.sim.checking.coercion import address_of, base_type, constant_int, has_category, mismatch, same_type
+from plcgen.sim.checking.coercion import (
+    address_of,
+    base_type,
+    can_stand_for,
+    constant_int,
+    has_category,
+    mismatch,
+)
 from plcgen.sim.checking.tree import Const, Place, Value
 from plcgen.sim.datatypes import Category, DataType, Elementary, Field, Record, Text
 from plcgen.sim.diagnostics import Code, Position, Refusal
@@ -95,17 +102,9 @@ def reference_to(scope: Caller, node: syntax.Expression, reference: Elementary) 
     value = scope.value(node, wanted)
     if isinstance(node, syntax.Constant) and constant_int(value) == 0:
         return Const(reference, 0)
-    if not _may_refer(wanted, value.type):
+    if not (can_stand_for(value.type, wanted) or (isinstance(value.type, Record) and value.type.extends(wanted))):
         raise mismatch(value, wanted.name, node.at, "A reference has the type of what it refers to.")
     return address_of(_addressable(scope, node, value), reference, _variable_around(scope, node))
-
-
-def _may_refer(wanted: DataType, given: DataType) -> bool:
-    if isinstance(wanted, Text) and isinstance(given, Text):
-        return wanted.wide == given.wide
-    if isinstance(wanted, Elementary) and isinstance(given, Elementary):
-        return same_type(base_type(wanted), base_type(given))
-    return same_type(given, wanted) or (isinstance(given, Record) and given.extends(wanted))
 
 
 def describe_any(scope: Caller, node: syntax.Expression, described: Record) -> Value:

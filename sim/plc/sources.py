@@ -13,7 +13,6 @@ from plcgen.manifest import library_in
 from plcgen.sim import suffixes
 
 SUFFIXES = suffixes.SOURCES
-_START_OF_FILE = 1 << 16
 Sources: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
@@ -53,23 +52,14 @@ def _existing(path: Path) -> Path:
     return path
 
 
-def _is_source(path: Path) -> bool:
-    if path.suffix.lower() not in SUFFIXES or not path.is_file():
-        return False
-    if path.suffix.lower() != ".db":
-        return True
-    with path.open("rb") as stream:  # Windows and SQLite use this ending too
-        return b"DATA_BLOCK" in stream.read(_START_OF_FILE).replace(b"\0", b"").upper()
-
-
 def _sources_in(folder: Path) -> list[Path]:
     if builds := sorted(str(manifest.parent) for manifest in folder.rglob(FILE_NAME)):
         raise PlcgenError(f"{folder}: holds builds and is not one. Choose from: {', '.join(builds)}.")
-    found = sorted(path for path in folder.rglob("*") if _is_source(path))
+    found = suffixes.sources_below(folder)
     if projects := [path for path in found if path.suffix.lower() == suffixes.PROJECT]:
-        from plcgen.sim.twincat_project import applications
+        from plcgen.sim.twincat_project import TwinCatProject, applications
 
-        if len(projects := applications(projects)) > 1:
+        if len(projects := applications([TwinCatProject.open(path) for path in projects])) > 1:
             raise PlcgenError(f"{folder}: holds several projects. Choose from: {', '.join(map(str, projects))}.")
         return projects
     if not found:

@@ -55,7 +55,7 @@ def stubs_for(paths: Sequence[Path], source_from: Path | None = None) -> Stubs:
 
     With `source_from`, the declarations name the files as their `source`, by paths from that folder.
     """
-    files = [file for path in paths for file in _files_in(path)]
+    files = [file for path in paths for file in (suffixes.sources_below(path) if path.is_dir() else [path])]
     options = Options(strict=False)
     with reading(read_sources(files, options), options) as project:
         unreadable = (unit.refusal for unit in project.all_units if isinstance(unit, syntax.Unreadable))
@@ -77,12 +77,6 @@ def stubs_for(paths: Sequence[Path], source_from: Path | None = None) -> Stubs:
     heading = '"""Declares code that the controller already has."""'
     text = "\n\n".join([heading, *_imports(body)]) + f"\n\n\n{body}\n" if texts else ""
     return Stubs(text and _marked(text), made.declared, made.omissions)
-
-
-def _files_in(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    return sorted(each for each in path.rglob("*") if each.suffix.lower() in suffixes.SOURCES and each.is_file())
 
 
 def _marked(text: str) -> str:

@@ -57,14 +57,13 @@ def projects_in(paths: Sequence[Path]) -> list[list[Path]]:
     if not projects:
         return [find_sources(paths)[0]]
     loose = [path for path in paths if not path.is_dir() and path not in projects]
-    libraries = [path for path in projects if path not in applications(projects)]
-    read = (TwinCatProject.read(path, path.read_bytes()) for path in projects)
+    read = [TwinCatProject.open(path) for path in projects]
+    whole = applications(read)
+    libraries = [path for path in projects if path not in whole]
     with_tests = [
         each.path for each in read if "tcunit" in each.libraries and (each.has_task or each.path not in libraries)
     ]
-    return [
-        [path, *loose, *(libraries if path not in libraries else ())] for path in with_tests or applications(projects)
-    ]
+    return [[path, *loose, *(libraries if path not in libraries else ())] for path in with_tests or whole]
 
 
 def run_tests(files: list[Path], seconds: float, program: str | None = None) -> list[Result]:
