@@ -40,6 +40,7 @@ class Result:
     reason: str = ""
     depth: int = 0
     counterexample: Counterexample | None = None
+    is_overflow: bool = False
 
     def to_json(self) -> dict[str, Any]:
         found = self.counterexample or Counterexample([], [])

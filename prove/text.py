@@ -24,7 +24,7 @@ def lines(report: Report) -> Iterator[str]:
     if report.checks:
         yield from ["", "Guards, overflows and stops:"] if report.properties else []
         yield from _verdicts(report.checks, with_steps=False)
-        if any(each.verdict is Verdict.UNKNOWN and ": overflow: " in each.name for each in report.checks):
+        if any(each.verdict is Verdict.UNKNOWN and each.is_overflow for each in report.checks):
             yield _SLOW_OVERFLOW
     if report.assumptions:
         yield from ["", "This rests on:", *(f"  {each}" for each in report.assumptions), ""]

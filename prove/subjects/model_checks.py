@@ -73,5 +73,5 @@ def checks_of(checked: CheckedModel, manifest: Manifest, transition: Transition,
         happens = any_of([event.condition for each in places for event in at_line.get((Happening.OVERFLOW, each), ())])
         keys = tuple((*each, True) for each in ([start] if own else inlined))
         name = f"{line[0]}:{line[1]}: overflow: {'; or '.join(dict.fromkeys(violations))}"
-        checks.append(Check(name, None if is_edited else happens, keys, _EDITED * is_edited))
+        checks.append(Check(name, None if is_edited else happens, keys, _EDITED * is_edited, is_overflow=True))
     return checks

@@ -53,6 +53,7 @@ class Check:
     happens: Term | None
     keys: tuple[object, ...]
     obstacle: str = ""
+    is_overflow: bool = False
 
 
 @dataclass
