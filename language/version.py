@@ -1,3 +1,3 @@
-"""The version that builds name. It is that of pyproject.toml; to import importlib.metadata would slow every build."""
+"""The version of the package, which builds also name."""
 
 VERSION = "0.1.0"

@@ -1,4 +1,4 @@
-"""Lists the endings of the files that the simulator reads, in lower case."""
+"""Knows the files that the simulator reads by their endings, which are listed in lower case."""
 
 from pathlib import Path
 

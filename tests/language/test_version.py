@@ -1,9 +1,7 @@
-import tomllib
-from pathlib import Path
+from importlib import metadata
 
 from plcgen.version import VERSION
 
 
-def test_the_version_is_that_of_the_package():
-    settings = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text(encoding="utf-8"))
-    assert settings["project"]["version"] == VERSION
+def test_the_package_has_the_version_that_builds_name():
+    assert metadata.version("plcgen") == VERSION

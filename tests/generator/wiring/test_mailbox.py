@@ -28,10 +28,8 @@ def power_up(request, where, tmp_path_factory):
 
 
 def send(plc, arguments, damaged=None):
-    base, (high, low) = (
-        plc.manifest.modbus.base,
-        plc.machine.read_registers(plc.manifest.modbus.base + protocol.TOKENS, 2),
-    )
+    base = plc.manifest.modbus.base
+    high, low = plc.machine.read_registers(base + protocol.TOKENS, 2)
     words = [0xFFFF, (low + 1) % 65536, high, low, 1, *arguments]
     check = plc.manifest.layout_hash
     for word in words:  # as docs/modbus.md has it
