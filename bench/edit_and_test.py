@@ -17,7 +17,7 @@ from statistics import median
 from bench.processes import python_seconds
 
 STATION = Path(__file__).parents[1] / "examples/station"
-ROUNDS = 5
+ROUNDS = 15
 # Other plugins that happen to be installed take time of their own.
 PYTEST = ("-m", "pytest", "-q", "-p", "no:hypothesispytest", "-p", "no:xdist", "-p", "no:xdist.looponfail")
 

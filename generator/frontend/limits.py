@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from plcgen.generator.diagnostics import Code, Refusal
-from plcgen.generator.frontend.sources import Definition, children_of, nodes_in
+from plcgen.generator.frontend.sources import Definition, nodes_in
 from plcgen.generator.ir import nodes as ir
 from plcgen.generator.ir.operators import Op
 from plcgen.generator.ir.walk import subexpressions
@@ -57,7 +57,7 @@ def nested_too_deeply(source: Definition) -> Iterator[Refusal]:
         elif isinstance(node, ast.Match) and len(node.cases) > MOST_TERMS and any(case.guard for case in node.cases):
             message, remedy = f"a `match` with guards has more than {MOST_TERMS} cases", "Test them inside the cases."
         else:
-            pending += [(child, statements, expressions, logic) for child in children_of(node)]
+            pending += [(child, statements, expressions, logic) for child in ast.iter_child_nodes(node)]
             continue
         yield Refusal(Code.LIMIT, message, remedy, source.file.position(node))
         return

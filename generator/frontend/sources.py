@@ -35,7 +35,7 @@ def _mangle_private_names(tree: ast.Module) -> None:
         if owner and field and _PRIVATE_NAME.fullmatch(name := getattr(node, field)):
             setattr(node, field, f"_{owner}{name}")
         owner = node.name.lstrip("_") if isinstance(node, ast.ClassDef) else owner
-        pending += [(child, owner) for child in children_of(node)]
+        pending += [(child, owner) for child in ast.iter_child_nodes(node)]
 
 
 def _comments_in(text: str) -> Iterator[tuple[int, str]]:
@@ -56,20 +56,8 @@ def nodes_in(tree: ast.AST) -> tuple[ast.AST, ...]:
     """Gives what `ast.walk` does, and keeps it, since several checks look through each function."""
     nodes = [tree]
     for node in nodes:  # grows
-        nodes += children_of(node)
+        nodes += ast.iter_child_nodes(node)
     return tuple(nodes)
-
-
-def children_of(node: ast.AST) -> list[ast.AST]:
-    """Gives what `ast.iter_child_nodes` does, in half the time."""
-    children: list[ast.AST] = []
-    for name in node._fields:
-        value = getattr(node, name, None)
-        if isinstance(value, list):
-            children += [each for each in value if isinstance(each, ast.AST)]
-        elif isinstance(value, ast.AST):
-            children.append(value)
-    return children
 
 
 class SourceFile:
@@ -90,7 +78,7 @@ class SourceFile:
         kinds = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
         nodes: list[ast.AST] = [self.tree]
         for node in nodes:  # grows; no expression holds a definition
-            nodes += [child for child in children_of(node) if not isinstance(child, ast.expr)]
+            nodes += [child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr)]
         return [node for node in nodes if isinstance(node, kinds)]
 
     @cached_property

@@ -52,25 +52,17 @@ def _too_large(path: Path, limit: str) -> Refusal:
     return Refusal(Code.IO_LIST, f"{path} has more than {limit}", "Keep the I/O list in a file of its own.")
 
 
-def _decoded(content: bytes) -> tuple[str | None, str]:
-    """Gives the text, if it is any, and the name of its encoding."""
-    if content.isascii() and b"\0" not in content:
-        return content.decode(), "ascii"
+def _text(path: Path, content: bytes, is_header: Callable[[list[str]], bool]) -> list[Sheet]:
     import charset_normalizer
 
     # A table is not prose, so no amount of punctuation counts against an encoding.
-    found = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=float("inf")).best()
-    return (None, "") if found is None else (str(found), found.encoding)
-
-
-def _text(path: Path, content: bytes, is_header: Callable[[list[str]], bool]) -> list[Sheet]:
-    text, encoding = _decoded(content)
-    if text is None or "\0" in text:
+    decoded = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=float("inf")).best()
+    if decoded is None or "\0" in (text := str(decoded)):
         raise Refusal(Code.IO_LIST, f"{path} is neither text nor an XLSX workbook", _SAVE_AS)
     for separator in _SEPARATORS:
         if any(is_header(line.replace('"', "").split(separator, MOST_COLUMNS)) for line in text.splitlines()):
             rows = _filled(path, _records(path, text, separator))
-            return [Sheet("", rows, encoding if encoding.startswith("cp") else "")]
+            return [Sheet("", rows, decoded.encoding if decoded.encoding.startswith("cp") else "")]
     return []
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import math
 import re
 from pathlib import Path
+
+import charset_normalizer
 
 from plcgen.sim import suffixes
 from plcgen.sim.diagnostics import Code, Position, Refusal, Source
@@ -25,22 +26,12 @@ _DECLARED_CODE_PAGE = re.compile(rb"""\s*<\?xml[^>]*encoding=["'](?!utf)([\w-]+)
 
 def decode(content: bytes) -> str:
     """Returns the text, with plain line ends. What is not Unicode is in the XML's code page, or else Windows-1252."""
-    text = _characters(content)
-    # Files that were joined keep their marks in the middle; DOS editors end a file with Ctrl-Z.
-    return text.replace("\ufeff", "").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _characters(content: bytes) -> str:
-    unicode, declared = json.detect_encoding(content).removesuffix("-sig"), _DECLARED_CODE_PAGE.match(content)
-    if unicode == "utf-8" and not declared:
-        with contextlib.suppress(UnicodeError):
-            return content.decode()
-    import charset_normalizer
-
-    encodings = [unicode, declared[1].decode() if declared else "cp1252", "latin_1"]
+    code_page = declared[1].decode() if (declared := _DECLARED_CODE_PAGE.match(content)) else "cp1252"
+    encodings = [json.detect_encoding(content).removesuffix("-sig"), code_page, "latin_1"]
     # Only the start is judged: code is not prose, and a row of stars would count against the right encoding.
     matches = charset_normalizer.from_bytes(content, steps=1, chunk_size=2, threshold=math.inf, cp_isolation=encodings)
-    return str(matches.best())
+    # Files that were joined keep their marks in the middle; DOS editors end a file with Ctrl-Z.
+    return str(matches.best()).replace("\ufeff", "").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _tag_table(source: Source, content: bytes) -> syntax.File:
