@@ -1,4 +1,4 @@
-"""The relevance of a variable: the time of the most expensive branch ahead that a test of it decides.
+"""The relevance of a variable: the most time that a test of it decides in the code ahead.
 
     mode := 2;                      here `mode` has the loop's time, and a variable that nothing tests has none
     IF mode = 1 THEN (a long loop) END_IF;
@@ -83,7 +83,9 @@ class Relevance:
         can_leave = isinstance(statement, ir.Jump) or any(each.can_leave for each in inner)
         found = [(path, each.of(path) * passes) for each in inner for path in each.rises]
         if isinstance(statement, ir.If | ir.Case | ir.For):
-            found += _named_in(own_expressions(statement), longest + rest.time * can_leave)
+            # What even the quickest branch takes is paid whichever way the test goes.
+            unavoidable = 0 if isinstance(statement, ir.For) or can_leave else min(each.time for each in inner)
+            found += _named_in(own_expressions(statement), longest - unavoidable + rest.time * can_leave)
         elif isinstance(statement, ir.Assign):
             found += _named_in([statement.value], rest.of(path_of(statement.target)))
 
