@@ -1,7 +1,6 @@
 """`plcgen build`"""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +10,7 @@ from typer import Argument, Option
 from plcgen.cli.options import CpuFile, one_of
 from plcgen.controller.targets import TARGETS
 from plcgen.errors import counted
+from plcgen.frozen import replace
 
 if TYPE_CHECKING:
     from plcgen.generator.building import BuildPlan

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from msgspec import Struct
+
 from plcgen.controller.codec import decode, encode
 from plcgen.controller.interface import UnknownName
 from plcgen.controller.paths import Steps, descend, path_of, steps_of
 from plcgen.datatypes import ArrayType, DataType, StructType, register_count
 from plcgen.errors import CommandRefused, suggestion
-from plcgen.frozen import frozen
 from plcgen.values import accept, non_finite_allowed
 
 
@@ -20,8 +21,7 @@ def setting_at(settings: Mapping[str, DataType], path: str) -> str | None:
     return next(filter(settings.__contains__, (path_of(steps[:end]) for end in range(1, len(steps) + 1))), None)
 
 
-@frozen
-class Part:
+class Part(Struct, frozen=True):
     """A `setting`, or the part of it that `steps` lead to. That starts `offset` registers into it."""
 
     setting: str
@@ -57,8 +57,7 @@ def _parts(datatype: DataType) -> dict[str | int, tuple[DataType, int]]:
     return parts
 
 
-@frozen
-class Change(Part):
+class Change(Part, frozen=True):
     """A part of a setting, with the `registers` of a value that is within its limits."""
 
     registers: list[int]

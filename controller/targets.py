@@ -7,21 +7,20 @@ from __future__ import annotations
 
 from typing import Final, Literal
 
+from msgspec import Struct
+
 from plcgen.errors import PlcgenError, suggestion
-from plcgen.frozen import frozen
 
 Dialect = Literal["s7", "codesys", "openplc", "twincat"]  # as the simulator names them
 
 
-@frozen
-class OpenPlcRuntime:
+class OpenPlcRuntime(Struct, frozen=True):
     """The build is uploaded through the REST interface of OpenPLC v3."""
 
     options = ("host", "user", "port", "api_port", "fingerprint", "insecure", "create_user", "with")
 
 
-@frozen
-class Ide:
+class Ide(Struct, frozen=True):
     """A script in the build's folder imports the build into a project of the vendor's IDE."""
 
     product: str
@@ -41,16 +40,14 @@ class Ide:
         return ("project", "plc", "replace", "download", "read_back", "ide", *own)
 
 
-@frozen
-class ByHand:
+class ByHand(Struct, frozen=True):
     """plcgen has no script for this IDE, so `plcgen deploy` can only tell the steps."""
 
     product: str
     steps: tuple[str, ...]
 
 
-@frozen
-class Target:
+class Target(Struct, frozen=True):
     name: str
     dialect: Dialect
     deployment: Ide | ByHand | OpenPlcRuntime

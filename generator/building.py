@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
+
 from plcgen.errors import Diagnostic, PlcgenError, SourceError
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 from plcgen.generator.checked import CheckedModel
 from plcgen.generator.cost.depth import structure_warnings
 from plcgen.generator.lock.saving import LockUpdate
@@ -26,16 +28,14 @@ if TYPE_CHECKING:
 ALL = "all"
 
 
-@frozen
-class WrittenBuild:
+class WrittenBuild(Struct, frozen=True):
     folder: Path
     build: Build
     moves: list[str]  # the tags and commands that are no longer where the folder's previous build had them
     warnings: list[Diagnostic]
 
 
-@frozen
-class BuildPlan:
+class BuildPlan(Struct, frozen=True):
     targets: list[str]
     options: Options
     cpu: Cpu | None

@@ -5,14 +5,14 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct, field
+
 from plcgen.datatypes import BlockType
 from plcgen.errors import Diagnostic
-from plcgen.frozen import frozen
 from plcgen.generator.analysis.findings import Finding
 from plcgen.generator.frontend.program import Command
 from plcgen.generator.frontend.sequences.charts import Chart
@@ -29,8 +29,7 @@ def hash32(data: object) -> int:
     return int.from_bytes(hashlib.sha256(json.dumps(data).encode()).digest()[:4]) or 1
 
 
-@frozen
-class CheckedModel:
+class CheckedModel(Struct, frozen=True, dict=True):
     """`program` is the model's own root block, and `root` the one to call: it, its supervisor, or its shell.
 
     `files` lists the model's sources, its own first. Positions name them as `sources` does.

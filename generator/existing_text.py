@@ -7,9 +7,10 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from msgspec import Struct
+
 from plcgen.errors import suggestion
 from plcgen.externs import Existing, existing_of, global_of
-from plcgen.frozen import frozen
 from plcgen.generator.checked import CheckedModel
 from plcgen.generator.diagnostics import Code, Problems, Refusal
 from plcgen.generator.ir.names import ExternKey
@@ -20,8 +21,7 @@ from plcgen.generator.targets.description import Target
 _LARGEST_FILE = 16 << 20  # the simulator reads no more
 
 
-@frozen
-class Use:
+class Use(Struct, frozen=True):
     """A block, function or global variable that the model declares. `position` is that of its declaration."""
 
     existing: Existing
@@ -41,8 +41,7 @@ def uses_of(checked: CheckedModel) -> list[Use]:
     return found + [Use(each.existing, at, is_global=True) for each, at in bound if each]
 
 
-@frozen
-class ExistingText:
+class ExistingText(Struct, frozen=True):
     """`names` are those that the controller must have, and `missing` those for which the model names no text.
 
     `copies` holds the content of each file of text, by its name in the build's folder.

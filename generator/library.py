@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import field
+
+from msgspec import Struct, field
 
 from plcgen.datatypes import BlockType
 from plcgen.declarations import declared_type
-from plcgen.frozen import frozen
 from plcgen.generator.diagnostics import Problems
 from plcgen.generator.frontend.sources import Sources
 from plcgen.generator.frontend.units import Translator
@@ -19,8 +19,7 @@ def new_translator() -> Translator:
     return Translator(sources, Problems(sources))
 
 
-@frozen
-class Library:
+class Library(Struct, frozen=True):
     """`finish` runs the checking passes on what a translator holds. It is handed in because those passes use this."""
 
     finish: Callable[[Translator, list[UnitKey]], Units]

@@ -5,8 +5,10 @@ from __future__ import annotations
 from functools import cached_property
 from pathlib import Path
 
+from msgspec import Struct
+
 from plcgen.datatypes import StructType
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 from plcgen.generator.bridge.register_map import RegisterMap
 from plcgen.generator.checked import CheckedModel
 from plcgen.generator.frontend.program import Command
@@ -21,8 +23,7 @@ from plcgen.generator.wiring.symbols import LIST_NAME, Symbol
 from plcgen.version import VERSION
 
 
-@frozen
-class Lowered:
+class Lowered(Struct, frozen=True, dict=True):
     """`units` holds all that the controller runs, callees first, and `io` the addresses of each bound field."""
 
     checked: CheckedModel

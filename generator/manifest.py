@@ -7,14 +7,14 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec import UNSET, UnsetType, structs
+from msgspec import UNSET, Struct, UnsetType, structs
 
 from plcgen import manifest as schema
 from plcgen import protocol
 from plcgen.datatypes import ArrayType, BlockType, DataType, Field, StructType, TextType
 from plcgen.externs import existing_of
 from plcgen.faults import isolated_paths
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 from plcgen.generator.analysis.findings import Finding
 from plcgen.generator.existing_text import ExistingText
 from plcgen.generator.frontend.externs import pins_of
@@ -39,8 +39,7 @@ from plcgen.placement import former_paths
 NAME = schema.FILE_NAME
 
 
-@frozen
-class Written:
+class Written(Struct, frozen=True):
     path: str
     file: File
     content: bytes
@@ -213,8 +212,7 @@ def _history(build: Lowered) -> schema.History:
     )
 
 
-@frozen
-class _Place:
+class _Place(Struct, frozen=True):
     """A generated variable. `type` is what names its members."""
 
     path: str

@@ -9,8 +9,10 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Generic, TypeAlias, TypeVar
 
+from msgspec import Struct
+
 from plcgen.datatypes import BlockType
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 from plcgen.generator.analysis.findings import find
 from plcgen.generator.analysis.flow import analyse
 from plcgen.generator.analysis.mixed_values import check_mixed_values
@@ -59,8 +61,7 @@ State = TypeVar("State", bound=Compilation)
 Observer: TypeAlias = Callable[[str, Units], None]
 
 
-@frozen
-class Pass(Generic[State]):
+class Pass(Struct, Generic[State], frozen=True):
     """`run` gives the new units, and `when` says whether the dialect or the model calls for it.
 
     A pass that is `ordered` gets each unit after those that it uses.

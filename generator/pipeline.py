@@ -9,9 +9,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from msgspec import Struct
+
 from plcgen import protocol
 from plcgen.errors import PlcgenError, SourceError
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 from plcgen.generator import manifest
 from plcgen.generator.bridge.register_map import map_registers
 from plcgen.generator.checked import CheckedModel
@@ -45,8 +47,7 @@ _README = File("README.md", Syntax.TEXT, "readme/README.md.j2", "How to import i
 _COPY = File("", Syntax.TEXT, "", "A copy of existing code, for the simulator")
 
 
-@frozen
-class Build:
+class Build(Struct, frozen=True):
     """`files` holds the content of each file by its name, the manifest's too. `drawn` is set if any has diagrams."""
 
     manifest: dict[str, Any]

@@ -6,8 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
+
 from plcgen.errors import PlcgenError
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 from plcgen.generator.checked import CheckedModel
 from plcgen.generator.models import checked_model, is_build_folder, model_places
 from plcgen.generator.options import Options
@@ -18,8 +20,7 @@ from plcgen.generator.targets import target_named
 from plcgen.manifest import Manifest, Record, content_hash
 
 
-@frozen
-class Rebuilder:
+class Rebuilder(Struct, frozen=True):
     checked: CheckedModel
     target: str
     options: Options

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any
 
-from plcgen.frozen import frozen
 
-
-@frozen
+@dataclass(frozen=True)
 class RecordedStep:
     """Values are plain, and a grid is given as its words. `inputs` hold during the step, and `tags` after it."""
 

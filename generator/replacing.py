@@ -14,8 +14,9 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec import Struct
+
 from plcgen.errors import PlcgenError
-from plcgen.frozen import frozen
 
 _DRAFT_SUFFIX = ".plcgen-draft"
 _REMEDIES = {
@@ -27,8 +28,7 @@ _REMEDIES = {
 }
 
 
-@frozen
-class _Swap:
+class _Swap(Struct, frozen=True):
     """`new` and `old` are drafts. None stands for a file that does not exist."""
 
     path: Path

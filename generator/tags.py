@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from itertools import islice
 
 from plcgen.datatypes import BlockType
 from plcgen.faults import isolated_paths
+from plcgen.frozen import replace
 from plcgen.generator.diagnostics import Code, Problems, Refusal
 from plcgen.generator.frontend.isolation import fault_output
 from plcgen.generator.ir.nodes import UINT, Units, Variable

@@ -5,18 +5,18 @@ from __future__ import annotations
 import math
 import struct
 import sys
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias, assert_never
 
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 
 
-@frozen
+@dataclass(frozen=True)
 class BoolType:
     name: str = "BOOL"
 
 
-@frozen
+@dataclass(frozen=True)
 class IntType:
     """An IEC integer. `low` and `high` are the limits of the type, or of a declared range within it.
 
@@ -45,7 +45,7 @@ class IntType:
         return replace(self, low=low, high=high)
 
 
-@frozen
+@dataclass(frozen=True)
 class RealType:
     """A real. `low` and `high` are its declared limits, rounded to its precision. One with a limit is never NaN."""
 
@@ -97,7 +97,7 @@ class RealType:
         return value
 
 
-@frozen
+@dataclass(frozen=True)
 class BitsType:
     name: str
     bits: int
@@ -107,7 +107,7 @@ class BitsType:
         return (1 << self.bits) - 1
 
 
-@frozen
+@dataclass(frozen=True)
 class EnumType:
     """An enumeration, which a controller stores as an INT. `origin` is the model's class."""
 
@@ -125,7 +125,7 @@ class EnumType:
         return self.origin is not None and not issubclass(self.origin, int)
 
 
-@frozen
+@dataclass(frozen=True)
 class TextType:
     """Up to `size` bytes of UTF-8. Stored two bytes to a WORD, the first in the high half, padded with zeros."""
 
@@ -136,7 +136,7 @@ class TextType:
         return (self.size + 1) // 2
 
 
-@frozen
+@dataclass(frozen=True)
 class ArrayType:
     element: DataType
     shape: tuple[int, ...]
@@ -146,7 +146,7 @@ class ArrayType:
         return math.prod(self.shape)
 
 
-@frozen
+@dataclass(frozen=True)
 class GridType:
     """Cells packed into words. Each row starts a word, cell 0 is in the lowest bits, and holds `value - offset`."""
 
@@ -176,7 +176,7 @@ class GridType:
 Direction: TypeAlias = Literal["in", "out", "private"]
 
 
-@frozen
+@dataclass(frozen=True)
 class Field:
     """A field of a block or structure, or a parameter of a command.
 
@@ -194,14 +194,14 @@ class Field:
     on_fault: object = field(default=None, compare=False)  # a plain value or HOLD, if OnFault gives one
 
 
-@frozen
+@dataclass(frozen=True)
 class StructType:
     name: str
     fields: tuple[Field, ...] = field(hash=False)
     origin: type | None = field(default=None, repr=False)
 
 
-@frozen
+@dataclass(frozen=True)
 class BlockType:
     name: str
     fields: tuple[Field, ...] = field(compare=False, repr=False)

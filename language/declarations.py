@@ -11,13 +11,14 @@ from types import UnionType
 from typing import Annotated, Any, ClassVar, Final, TypeGuard, TypeVar, Union, get_args, get_origin
 
 from annotated_types import Unit
+from msgspec import Struct
 
 import plcgen.datatypes as dt
 from plcgen.arrays import Array, Grid
 from plcgen.bits import BitString
 from plcgen.errors import PlcgenError
 from plcgen.faults import FAULTED, HOLD, OnFault, resets_fault
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 from plcgen.limits import limited_integer, limited_real
 from plcgen.protocol import MAX_SETTING_SIZE
 from plcgen.scalars import At, Milliseconds, Role, Size, Text
@@ -69,8 +70,7 @@ class ClassErrors(DeclarationError):
         self.usable = usable
 
 
-@frozen
-class Extent:
+class Extent(Struct, frozen=True):
     """How much a class holds, with all that is inside it. In `fields`, an array counts as its one element does."""
 
     values: int = 0

@@ -10,12 +10,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeAlias, TypeVar, cast, get_args, get_origin
 
+import msgspec
+
 from plcgen.arrays import Array, Grid
 from plcgen.blocks import Block, Struct
 from plcgen.datatypes import ArrayType, BlockType, DataType, Field, element_of
 from plcgen.declarations import data_type, declared_type, evaluated, split_annotation
 from plcgen.errors import PlcFault, PlcgenError
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 from plcgen.scalars import Milliseconds, Role
 from plcgen.stopping import restart_extern
 from plcgen.storage import plain, store_for
@@ -25,8 +27,7 @@ Files: TypeAlias = str | Path | Sequence[str | Path]
 Source: TypeAlias = Files | Mapping[str, Files]
 
 
-@frozen
-class BothWays:
+class BothWays(msgspec.Struct, frozen=True):
     """The metadata that `InOut` adds to an input."""
 
 
@@ -34,8 +35,7 @@ _T = TypeVar("_T")
 InOut = Annotated[_T, Role("in"), BothWays()]
 
 
-@frozen
-class Native:
+class Native(msgspec.Struct, frozen=True):
     """Says how the existing code declares a pin, member or variable, where Python's own declaration cannot.
 
     `name` is its name there, `type` the name of its type, and `first` the first index of each dimension.
@@ -46,8 +46,7 @@ class Native:
     first: int | tuple[int, ...] = 0
 
 
-@frozen
-class Existing:
+class Existing(msgspec.Struct, frozen=True):
     """What a model says of one piece of existing code.
 
     `files` pairs each file of its text with a target's name, or with "" if the file's suffix chooses the targets.

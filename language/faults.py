@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import Final, get_args
 
+from msgspec import Struct
+
 from plcgen.datatypes import ArrayType, BlockType, DataType, Field, element_of
-from plcgen.frozen import frozen
 
 
 class _Hold(Enum):
@@ -22,15 +23,13 @@ HOLD: Final = _Hold.HOLD
 FAULTED: Final = "faulted"  # the output that `isolate=True` adds
 
 
-@frozen(eq=False)  # typing caches equal annotations, and takes 1, 1.0 and True for equal
-class OnFault:
+class OnFault(Struct, frozen=True, eq=False):  # typing caches equal annotations, and takes 1, 1.0 and True for equal
     """`Out[Annotated[BOOL, OnFault(True)]]` gives the output's value in a fault. `HOLD` keeps the last whole scan's."""
 
     value: object
 
 
-@frozen
-class ResetsFault:
+class ResetsFault(Struct, frozen=True):
     """`In[Annotated[BOOL, ResetsFault()]]` resets every fault at a rising edge of that input of the program."""
 
 

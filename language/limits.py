@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from annotated_types import Ge, Gt, Interval, Le, Lt
 
 from plcgen.datatypes import IntType, RealType
+from plcgen.frozen import replace
 from plcgen.values import rounded
 
 LIMITS = (Interval, Ge, Gt, Le, Lt)

@@ -15,17 +15,17 @@ from functools import lru_cache
 from pathlib import Path
 from types import CodeType, ModuleType
 
+from msgspec import Struct
+
 from plcgen.arrays import Array
 from plcgen.blocks import Block, Program, command
 from plcgen.errors import Diagnostic, PlcgenError, SourceError, suggestion
-from plcgen.frozen import frozen
 
 _LANGUAGE_FOLDER = Path(__file__).resolve().parent
 PROCESS_FOLDER = _LANGUAGE_FOLDER / "process"
 
 
-@frozen
-class Model:
+class Model(Struct, frozen=True):
     """A model's file after it has run, with the one `Program` class that it defines."""
 
     name: str

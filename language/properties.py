@@ -7,16 +7,16 @@ import itertools
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, overload
 
+from msgspec import Struct
+
 from plcgen.datatypes import ArrayType, BlockType, DataType, StructType, element_of
-from plcgen.frozen import frozen
 from plcgen.timing import LONGEST_TIME
 
 _Test = TypeVar("_Test", bound=Callable[[Any], bool])
 _MARK = "plcgen_property"
 
 
-@frozen
-class Property:
+class Property(Struct, frozen=True):
     """`within` is in milliseconds."""
 
     test: Callable[[Any], bool]
@@ -63,8 +63,7 @@ def property_of(method: object) -> Property | None:
     return mark if isinstance(mark, Property) else None
 
 
-@frozen
-class Stated:
+class Stated(Struct, frozen=True):
     """A property of one instance. `steps` lead to it from the program: names of fields, and indices."""
 
     steps: tuple[str | int, ...]
@@ -77,8 +76,8 @@ def properties_in(datatype: DataType) -> Iterator[Stated]:
     """Yields the properties of a block or structure, and those of each instance inside it."""
     if not isinstance(datatype, BlockType | StructType) or datatype.origin is None:
         return
-    for name in dict.fromkeys(name for owner in reversed(datatype.origin.__mro__) for name in vars(owner)):
-        found = inspect.getattr_static(datatype.origin, name)
+    members = {name: found for owner in reversed(datatype.origin.__mro__) for name, found in vars(owner).items()}
+    for name, found in members.items():
         if mark := property_of(found.fget if isinstance(found, property) else found):
             yield Stated((), datatype, name, mark)
     for field in datatype.fields:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 
+from msgspec import Struct
+
 from plcgen.datatypes import ArrayType, BlockType, Field, element_of
-from plcgen.frozen import frozen
 
 
-@frozen
-class Published:
+class Published(Struct, frozen=True):
     """A `field` of the block `owner`. `through` leads there from the program: each field, with its indices."""
 
     through: tuple[tuple[Field, tuple[int, ...]], ...]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Annotated, Final, TypeAlias, TypeVar, get_args
 
+from msgspec import Struct
+
 from plcgen.datatypes import INTEGERS, REALS, IntType
-from plcgen.frozen import frozen
 
 BOOL: TypeAlias = bool
 SINT = Annotated[int, INTEGERS["SINT"]]
@@ -20,8 +21,7 @@ REAL = Annotated[float, REALS["REAL"]]
 LREAL = Annotated[float, REALS["LREAL"]]
 
 
-@frozen
-class Milliseconds:
+class Milliseconds(Struct, frozen=True):
     """The metadata that tells TIME from DINT. At existing code, and with --native, that is the target's TIME."""
 
 
@@ -33,8 +33,7 @@ MINUTE: Final = 60 * SECOND
 HOUR: Final = 60 * MINUTE
 
 
-@frozen
-class Role:
+class Role(Struct, frozen=True):
     """The metadata that `In`, `Out`, `Retain` and `Setting` add to a field's type."""
 
     name: str
@@ -47,15 +46,13 @@ Retain = Annotated[_T, Role("retain")]
 Setting = Annotated[_T, Role("setting")]
 
 
-@frozen
-class Text:
+class Text(Struct, frozen=True):
     """`Annotated[str, Text(32)]` holds up to 32 bytes of UTF-8."""
 
     size: int
 
 
-@frozen
-class Size:
+class Size(Struct, frozen=True):
     """`Annotated[Array[INT], Size(8)]` gives the length of an array that a command takes."""
 
     length: int

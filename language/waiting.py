@@ -6,13 +6,13 @@ import sys
 from collections.abc import Callable, Generator
 from enum import IntEnum
 
+from msgspec import Struct
+
 from plcgen.errors import PlcFault
-from plcgen.frozen import frozen
 from plcgen.timing import LONGEST_TIME
 
 
-@frozen
-class Pause:
+class Pause(Struct, frozen=True):
     """Awaiting it ends the sequence's share of this scan. It gives the milliseconds until the next, without holds."""
 
     step: str | IntEnum | None

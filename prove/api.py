@@ -8,12 +8,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from plcgen.controller.manifest import Manifest
 from plcgen.errors import PlcgenError
+from plcgen.frozen import replace
 from plcgen.properties import properties_in
 from plcgen.prove.deadline import Deadline, OutOfTime
 from plcgen.prove.program import Program

@@ -5,10 +5,10 @@ from __future__ import annotations
 import bisect
 import functools
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from plcgen.errors import SourceError
+from plcgen.frozen import replace
 from plcgen.prove.encoding.memory import Shape
 from plcgen.sim import datatypes as dt
 from plcgen.sim.checking import tree

@@ -7,10 +7,10 @@ import gc
 import sys
 import zlib
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from plcgen.errors import Diagnostic, SourceError
+from plcgen.frozen import replace
 from plcgen.sim.checking import tree
 from plcgen.sim.checking.project import Project
 from plcgen.sim.checking.schedule import Schedule, plan

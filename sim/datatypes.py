@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Literal, TypeAlias
 
-from plcgen.frozen import frozen
+import msgspec
+from msgspec import Struct
 
 MILLISECOND_NS = 1_000_000
 DAY_MS = 86_400_000
@@ -36,8 +37,7 @@ POINTING = (Category.POINTER, Category.REFERENCE, Category.INTERFACE)
 """These hold a pointer, as running/pointers.py defines it. An interface's points to an instance."""
 
 
-@frozen(eq=False)
-class Elementary:
+class Elementary(Struct, frozen=True, eq=False):
     name: str
     category: Category
     bits: int
@@ -47,8 +47,8 @@ class Elementary:
     """What one unit of a time or date is worth. Dates count from 1970."""
     base: Elementary | None = None
     """The integer type under a subrange or an enumeration."""
-    members: dict[str, int] = field(default_factory=dict)
-    spellings: dict[int, str] = field(default_factory=dict)
+    members: dict[str, int] = msgspec.field(default_factory=dict)
+    spellings: dict[int, str] = msgspec.field(default_factory=dict)
     """What TO_STRING gives for the members of an enumeration with the attribute `to_string`."""
     interfaces: frozenset[str] = frozenset()
     """An interface has the upper-case names of itself and of all that it extends."""
@@ -93,8 +93,7 @@ class Elementary:
         return value - (1 << self.bits) if self.signed and value >> (self.bits - 1) else value
 
 
-@frozen
-class Text:
+class Text(Struct, frozen=True):
     """A STRING or WSTRING, ended by a zero character."""
 
     capacity: int
@@ -113,7 +112,7 @@ class Text:
         return (self.capacity + 1) * self.unit
 
 
-@frozen
+@dataclass(frozen=True)
 class Array:
     element: DataType
     bounds: tuple[tuple[int, int], ...]
@@ -137,8 +136,7 @@ class Array:
         return self.count * self.element.size
 
 
-@frozen
-class OpenArray:
+class OpenArray(Struct, frozen=True):
     """An ARRAY[*] parameter: the address of an array, then each dimension's two bounds, as DINTs."""
 
     element: DataType
@@ -153,8 +151,7 @@ class OpenArray:
         return 4 + 8 * self.dimensions
 
 
-@frozen
-class Variant:
+class Variant(Struct, frozen=True):
     """A library parameter that takes any variable: its address and its size, as DINTs."""
 
     name: str = "VARIANT"

@@ -9,6 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any, Final
 
+import msgspec
+from msgspec import Struct
+
 from plcgen.controller.interface import SteppedController
 from plcgen.controller.model import ModelController
 from plcgen.controller.paths import Steps, path_of
@@ -17,7 +20,6 @@ from plcgen.declarations import declared_type
 from plcgen.errors import CommandRefused, PlcFault, Refused
 from plcgen.externs import existing_of
 from plcgen.faults import elements_with_isolation, is_isolated
-from plcgen.frozen import frozen
 from plcgen.loading import Model
 from plcgen.standard import TON
 from plcgen.verify.steps import Reset, Restart, SetClock, SetInput, Step, perform
@@ -30,8 +32,7 @@ def place_of(fault: PlcFault) -> Place:
     return PurePath(fault.python_file or "").name, fault.python_line or 0
 
 
-@frozen
-class Observation:
+class Observation(Struct, frozen=True):
     """What a controller shows after a step.
 
     `raised` is a fault that occurred in this step. `latched` is the fault that stops the program, however old it is.
@@ -43,7 +44,7 @@ class Observation:
     variables: Mapping[str, Any]
     tags: Mapping[str, Any]
     reason: str = ""  # that of the model's own `raise Refused`
-    isolated: Mapping[str, PlcFault] = field(default_factory=dict)
+    isolated: Mapping[str, PlcFault] = msgspec.field(default_factory=dict)
 
 
 def observe(controller: SteppedController, step: Step) -> Observation | None:
@@ -61,16 +62,14 @@ def observe(controller: SteppedController, step: Step) -> Observation | None:
     return Observation(refused, raised, controller.fault, variables, tags, reason, controller.isolated_faults)
 
 
-@frozen
-class Mismatch:
+class Mismatch(Struct, frozen=True):
     name: str
     expected: object
     found: object
     is_tag: bool = False
 
 
-@frozen
-class Difference:
+class Difference(Struct, frozen=True):
     """The first difference between the model (`expected`) and a target (`found`), which the last of `steps` shows.
 
     `mismatches` lists the unequal values. It is empty when the two differ in a fault or in refusing a command.
@@ -82,8 +81,7 @@ class Difference:
     mismatches: Sequence[Mismatch] = ()
 
 
-@frozen
-class Overflow:
+class Overflow(Struct, frozen=True):
     """The simulator stopped at an overflow that `plcgen check` lists. That ends a run, and is not a difference."""
 
     steps: Sequence[Step]

@@ -6,21 +6,20 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import TypeAlias, assert_never
 
+from msgspec import Struct
+
 from plcgen.controller.interface import SteppedController
 from plcgen.controller.notation import literal as literal
-from plcgen.frozen import frozen
 
 
-@frozen
-class Scan:
+class Scan(Struct, frozen=True):
     count: int = 1
 
     def __str__(self) -> str:
         return f"plc.scan({self.count})"
 
 
-@frozen
-class Call:
+class Call(Struct, frozen=True):
     command: str
     arguments: Mapping[str, object]
 
@@ -29,8 +28,7 @@ class Call:
         return f"plc.call({self.command!r}{arguments})"
 
 
-@frozen
-class SetInput:
+class SetInput(Struct, frozen=True):
     name: str
     value: object
 
@@ -38,8 +36,7 @@ class SetInput:
         return f"plc[{self.name!r}] = {literal(self.value)}"
 
 
-@frozen
-class SetSetting:
+class SetSetting(Struct, frozen=True):
     """Unlike setting an input, this takes a scan."""
 
     name: str
@@ -49,32 +46,28 @@ class SetSetting:
         return f"plc[{self.name!r}] = {literal(self.value)}"
 
 
-@frozen
-class SetClock:
+class SetClock(Struct, frozen=True):
     moment: datetime
 
     def __str__(self) -> str:
         return f"plc.set_clock({repr(self.moment).removeprefix('datetime.')})"
 
 
-@frozen
-class Restart:
+class Restart(Struct, frozen=True):
     keep_inputs: bool = False
 
     def __str__(self) -> str:
         return f"plc.restart({'keep_inputs=True' if self.keep_inputs else ''})"
 
 
-@frozen
-class Reset:
+class Reset(Struct, frozen=True):
     cold: bool = False
 
     def __str__(self) -> str:
         return f"plc.reset({'cold=True' if self.cold else ''})"
 
 
-@frozen
-class Write:
+class Write(Struct, frozen=True):
     path: str
     value: object
     is_forced: bool = False
@@ -83,8 +76,7 @@ class Write:
         return f"plc.{'force' if self.is_forced else 'write'}({self.path!r}, {literal(self.value)})"
 
 
-@frozen
-class Release:
+class Release(Struct, frozen=True):
     path: str
 
     def __str__(self) -> str:

@@ -8,18 +8,18 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
+
 from plcgen.controller.modbus.blocking import ModbusController
 from plcgen.controller.modbus.client import Picture
 from plcgen.controller.modbus.errors import LinkError, WrongProgram
 from plcgen.errors import PlcgenError
-from plcgen.frozen import frozen
 from plcgen.sim.trace import Trace
 
 _SHORTEST_STANDSTILL = 0.75  # seconds without a scan, after which the values count as stale
 
 
-@frozen
-class Sample:
+class Sample(Struct, frozen=True):
     """`problem` says why the values are stale, or what has stopped the program."""
 
     seconds: float

@@ -18,6 +18,7 @@ from plcgen.controller.deploy.handover import Handover
 from plcgen.controller.deploy.readback import confirm_running
 from plcgen.controller.manifest import Manifest
 from plcgen.controller.targets import Ide, target_named
+from plcgen.frozen import replace
 
 _IDE_MISSING: Final = 3  # the exit code of a script that plcgen's Python runs
 _FINISHED: Final = "Finished."  # the last line that the CODESYS script logs; the IDE's exit code proves nothing
@@ -61,7 +62,7 @@ def deploy_to_project(
         raise DeployError(
             f"{problem}. Make a project for your CPU in the IDE, and give its file with --project.\n{by_hand}"
         )
-    project = dataclasses.replace(project, path=project.path.resolve())
+    project = replace(project, path=project.path.resolve())
     script = folder / ide.script
     if not script.is_file():
         raise DeployError(f"{script}: is missing from the build. Build the model again.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 from typing import Literal
 
@@ -26,6 +26,7 @@ from plcgen.datatypes import (
     register_count,
     unit_of,
 )
+from plcgen.frozen import replace
 from plcgen.manifest import Manifest
 
 Kind = Literal["status", "tag", "setting", "command", "argument"]

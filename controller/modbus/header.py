@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from plcgen import protocol
 from plcgen.controller.codec import encode, split
@@ -19,8 +20,7 @@ def sender_of(identity: int) -> int:
     return identity >> 16
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(Struct, frozen=True):
     """`registers` start at the base, and may go on into the small tags."""
 
     registers: Sequence[int]
@@ -73,8 +73,7 @@ class Header:
         return fault
 
 
-@dataclass(frozen=True)
-class Order:
+class Order(Struct, frozen=True):
     """A command with its arguments, ready for the mailbox."""
 
     name: str

@@ -9,11 +9,11 @@ and where paths meet only the facts of both are kept. So every fact holds in eve
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import field
 from functools import reduce
 from typing import TypeVar
 
-from plcgen.frozen import mutable
+from msgspec import Struct, field
+
 from plcgen.generator.ir.build import unchecked
 from plcgen.generator.ir.effects import paths_in
 from plcgen.generator.ir.intervals import Interval
@@ -29,8 +29,7 @@ _Key = TypeVar("_Key")
 Merge = Callable[[Interval, Interval], Interval]
 
 
-@mutable
-class Facts:
+class Facts(Struct):
     """Holds intervals for `variables`, and for `compound` expressions such as members, elements and sums.
 
     `definitions` holds the test that was assigned to a BOOL variable, for as long as its operands are unchanged.
@@ -40,7 +39,7 @@ class Facts:
     compound: dict[Expr, Interval] = field(default_factory=dict)
     definitions: dict[Var, Expr] = field(default_factory=dict)
     # What each expression reads, by its id, since hashing one walks all of it. The entry keeps that id in use.
-    _paths: dict[int, tuple[Expr, dict[Name, list[Path]]]] = field(default_factory=dict, compare=False)
+    _paths: dict[int, tuple[Expr, dict[Name, list[Path]]]] = field(default_factory=dict)
 
     def copy(self) -> Facts:
         return Facts(self.variables.copy(), self.compound.copy(), self.definitions.copy(), self._paths)

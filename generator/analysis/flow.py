@@ -30,7 +30,7 @@ from plcgen.generator.ir.names import FunctionKey
 from plcgen.generator.ir.overlap import any_overlap, path_of
 from plcgen.generator.ir.walk import (
     callees_first,
-    expressions,
+    expressions_of,
     map_own_expressions,
     own_expressions,
     subexpressions,
@@ -74,7 +74,7 @@ def _analyse_once(units: ir.Units, roots: list[ir.UnitKey], calls: _Calls) -> ir
             continue
         body, _ = _Flow(calls, for_one_call=False).region(unit.body, entries[key].copy())
         done[key] = replace(unit, body=body)
-        for call in (node for node in expressions(body) if isinstance(node, ir.Call)):
+        for call in expressions_of(ir.Call, body):
             entry = calls.entry_of(call)
             entries[call.function] = entries[call.function].merged(entry) if call.function in entries else entry
     return callees_first(done, roots)
@@ -91,7 +91,7 @@ class _Calls:
         self._summaries: dict[FunctionKey, dict[object, Interval | None]] = {}
         self._calls_below: dict[ir.UnitKey, int] = {}
         for key, unit in callees_first(units, list(units)).items():
-            calls = (node for node in expressions(unit.body) if isinstance(node, ir.Call))
+            calls = expressions_of(ir.Call, unit.body)
             self._calls_below[key] = sum(1 + self._calls_below[call.function] for call in calls)
 
     def entry_of(self, call: ir.Call) -> Facts:

@@ -21,7 +21,7 @@ from plcgen.generator.ir.intervals import Interval, limits
 from plcgen.generator.ir.names import Name
 from plcgen.generator.ir.nodes import DINT, LINT, UDINT, ULINT, Assign, Binary, Body, Builtin, Const, Expr, For, Var
 from plcgen.generator.ir.operators import FOLD, Intrinsic, Op
-from plcgen.generator.ir.walk import bodies, expressions, own_expressions
+from plcgen.generator.ir.walk import bodies, expressions_of, own_expressions
 
 _TYPE_LIMITS = [0, *(end for datatype in (DINT, UDINT, LINT, ULINT) for end in limits(datatype).ends)]
 
@@ -70,7 +70,7 @@ def _is_literal(value: Expr) -> bool:
 
 def widening(body: Body | None) -> Merge:
     """Returns a join that moves a growing bound on to the next constant in `body`, or to the limit of a type."""
-    constants = {node.value for node in expressions(body or ()) if isinstance(node, Const)}
+    constants = {node.value for node in expressions_of(Const, body or ())}
     stops = [*_TYPE_LIMITS, *(int(value) + near for value in constants for near in (-1, 0, 1))]
 
     def widen(old: Interval, new: Interval) -> Interval:

@@ -15,11 +15,12 @@ the size leaves a doubt, it adds a check that the interval analysis must prove. 
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from itertools import count
 
+from msgspec import Struct, field
+
 from plcgen.datatypes import BitsType, IntType
-from plcgen.frozen import mutable, replace
+from plcgen.frozen import replace
 from plcgen.generator.analysis import transfer
 from plcgen.generator.diagnostics import Code, Problems, Refusal
 from plcgen.generator.ir import nodes as ir
@@ -42,8 +43,7 @@ _ROUNDS = 3
 _AS_BITS = "Make it a bit string where it comes from: `WORD(0)` in place of `0`."
 
 
-@dataclass(frozen=True, order=True)
-class Mixed:
+class Mixed(Struct, frozen=True, order=True):
     """Says that a value can be an int of at most this size, or an IntFlag. None stands for one that is never mixed."""
 
     size: int = 0
@@ -74,8 +74,7 @@ def check_mixed_values(units: ir.Units, problems: Problems) -> ir.Units:
     }
 
 
-@mutable
-class _Finder:
+class _Finder(Struct):
     """Collects the `checks` that are needed, each under an operation and the number of its operand."""
 
     units: ir.Units
@@ -139,17 +138,17 @@ class _Finder:
 
     def value(self, node: ir.Expr, state: State, *, is_masked: bool = False) -> Mixed | None:
         """`is_masked` says that `& 0xFF` or the like follows, so that bits beyond the width do not matter."""
-        if isinstance(node, ir.Const) and not node.in_python:
+        if type(node) is ir.Const and not node.in_python:
             return None
         inside = operands(node)
-        masks = isinstance(node, ir.Binary) and node.operator == Op.BIT_AND and any(map(_is_plain_int, inside))
+        masks = type(node) is ir.Binary and node.operator == Op.BIT_AND and any(map(_is_plain_int, inside))
         given = [self.value(operand, state, is_masked=masks) for operand in inside]
-        mixed = state.get(node.name) if isinstance(node, ir.Var) else None
-        if isinstance(node, ir.Call):
+        mixed = state.get(node.name) if type(node) is ir.Var else None
+        if type(node) is ir.Call:
             mixed = self._call(node, given, state)
         elif any(given):
             mixed = self._operation(node, given, is_masked)
-        if is_place(node) and isinstance(node.type, IntType) and node.type.flags:
+        if isinstance(node.type, IntType) and node.type.flags and is_place(node):
             mixed = Mixed(is_flag=True)
         match node.in_python:
             case None:

@@ -10,7 +10,8 @@ cost/ has the much finer bound in milliseconds, for a given CPU.
 
 from __future__ import annotations
 
-from plcgen.frozen import frozen
+from msgspec import Struct
+
 from plcgen.generator.analysis.loops import fewest_passes, most_passes
 from plcgen.generator.diagnostics import Code, Problems, Refusal
 from plcgen.generator.ir import nodes as ir
@@ -21,8 +22,7 @@ from plcgen.generator.ir.walk import bodies, operands, own_expressions
 LONGEST_SCAN = 100_000_000
 
 
-@frozen
-class Length:
+class Length(Struct, frozen=True):
     """Bounds a number of statements. `jumps` has the keywords by which they can be left early."""
 
     least: int = 0

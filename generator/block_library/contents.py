@@ -8,16 +8,16 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import msgspec
+
 from plcgen.blocks import Block, Program, Struct
 from plcgen.errors import Diagnostic, SourceError, suggestion
 from plcgen.externs import Extern, existing_of
-from plcgen.frozen import frozen
 from plcgen.generator.diagnostics import Code
 from plcgen.loading import load_module
 
 
-@frozen
-class Contents:
+class Contents(msgspec.Struct, frozen=True):
     path: Path
     module: ModuleType
     neighbours: tuple[Path, ...]

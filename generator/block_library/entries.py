@@ -10,12 +10,14 @@ import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from msgspec import Struct
+
 from plcgen.blocks import Block, Program, commands_of
 from plcgen.datatypes import ArrayType, BlockType, DataType, EnumType, IntType, StructType, element_of
 from plcgen.declarations import data_type, evaluated
 from plcgen.errors import Diagnostic
 from plcgen.externs import global_of
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 from plcgen.generator.block_library.contents import Contents
 from plcgen.generator.checked import CheckedModel
 from plcgen.generator.compilation import Checking
@@ -42,8 +44,7 @@ _NO_BLOCK = BlockType("", ())
 _TIME = (ir.NOW, ir.NOW_US, ir.NOW_WRAPS, ir.SCAN_TIME, ir.WALL_CLOCK, ir.FIRST_SCAN)
 
 
-@frozen
-class Entry:
+class Entry(Struct, frozen=True):
     """`root` is the key of the unit that the engineer calls, and None for the structures that nothing uses."""
 
     root: ir.UnitKey | None

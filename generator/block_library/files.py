@@ -7,11 +7,12 @@ from functools import partial
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct
 
 from plcgen import protocol
 from plcgen.datatypes import StructType, TextType
 from plcgen.errors import Diagnostic, SourceError
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 from plcgen.generator.block_library.contents import Contents, contents_of
 from plcgen.generator.block_library.entries import Entry, block_entry, function_entry, structures_entry
 from plcgen.generator.block_library.lowering import LoweredEntry, lower_entry
@@ -33,8 +34,7 @@ from plcgen.version import VERSION
 _README = File("README.md", Syntax.TEXT, "readme/library.md.j2", "How to import and call it")
 
 
-@frozen
-class CheckedLibrary:
+class CheckedLibrary(Struct, frozen=True):
     contents: Contents
     entries: list[Entry]
     left_out: list[Diagnostic]  # a warning for each function that cannot stand alone
@@ -84,14 +84,12 @@ def check_library(path: Path) -> CheckedLibrary:
     return CheckedLibrary(contents, entries, left_out)
 
 
-@frozen
-class LibraryBuild:
+class LibraryBuild(Struct, frozen=True):
     files: dict[str, bytes]
     warnings: list[Diagnostic]
 
 
-@frozen
-class _Heading:
+class _Heading(Struct, frozen=True):
     """What the templates know as `build`."""
 
     name: str

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from msgspec import Struct
+
 from plcgen.datatypes import BlockType, element_of
 from plcgen.externs import existing_of
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 from plcgen.generator.block_library.entries import Entry
 from plcgen.generator.compilation import Lowering
 from plcgen.generator.ir import nodes as ir
@@ -23,8 +25,7 @@ from plcgen.generator.wiring.retained_check import with_retained_check
 from plcgen.generator.wiring.splicing import Splicer
 
 
-@frozen
-class LoweredEntry:
+class LoweredEntry(Struct, frozen=True):
     """`units` stand each before its users, so the last is the one that the engineer calls."""
 
     entry: Entry

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from itertools import groupby
 
 from plcgen import Block, protocol
 from plcgen.datatypes import ArrayType, BlockType, Field, RealType, StructType, TextType, element_of, register_count
+from plcgen.frozen import replace
 from plcgen.generator.bridge import mailbox, publisher
 from plcgen.generator.bridge.mirror import mirror_of
 from plcgen.generator.bridge.pages import PageWriter, wide_tags

@@ -10,12 +10,14 @@ Every index and every pass of a loop takes time, and every statement takes memor
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby, product
 
+from msgspec import Struct
+
 from plcgen import Block, protocol
 from plcgen.datatypes import ArrayType, BitsType, GridType, TextType, register_count
+from plcgen.frozen import replace
 from plcgen.generator.bridge.register_map import Page, Tag
 from plcgen.generator.ir import nodes as ir
 from plcgen.generator.ir.build import all_of, any_of, compare, number, words_of
@@ -47,8 +49,7 @@ def wide_tags(page: Page, settings: Collection[str]) -> list[Tag]:
     return [tag for tags in stretches if len(tags) >= _FEWEST_WIDE_TAGS for tag in tags]
 
 
-@dataclass(frozen=True)
-class _Piece:
+class _Piece(Struct, frozen=True):
     """A tag, or some of its rows. `rows` are those on the first of the `pages`, and each later page has as many."""
 
     tag: Tag

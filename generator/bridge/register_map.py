@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from plcgen import protocol
 from plcgen.datatypes import ArrayType, DataType, GridType, register_count
-from plcgen.frozen import frozen
 from plcgen.generator.checked import CheckedModel
 from plcgen.generator.diagnostics import Code, Problems, Refusal
 from plcgen.generator.ir.names import text_of
@@ -16,8 +15,7 @@ from plcgen.generator.options import Options
 from plcgen.generator.targets.description import Target
 
 
-@frozen
-class Tag:
+class Tag(Struct, frozen=True):
     name: str
     type: DataType
     address: int
@@ -30,8 +28,7 @@ class Tag:
         return self.count // (_rows(self.type) or 1)
 
 
-@dataclass
-class Page:
+class Page(Struct):
     """`pieces` holds each tag on the page, with the rows of it that are; None for all of a tag that has no rows.
 
     There can be gaps between them, which belong to removed tags, to retained values, or to nothing.
@@ -46,8 +43,7 @@ class Page:
         return self.address + self.count
 
 
-@frozen
-class RegisterMap:
+class RegisterMap(Struct, frozen=True):
     """`revision` is None without a lock file. A client of an earlier one sends one of `earlier_arguments` registers."""
 
     tags: list[Tag]

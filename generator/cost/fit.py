@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from plcgen.datatypes import BitsType, DataType, IntType, element_of, register_count
 from plcgen.errors import Diagnostic, SourceError
+from plcgen.frozen import replace
 from plcgen.generator.cost.cpus import Cpu
 from plcgen.generator.cost.depth import deepest_calls, structure_warnings
 from plcgen.generator.cost.memory import Sizes, written_operations

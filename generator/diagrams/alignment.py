@@ -11,7 +11,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from plcgen.frozen import frozen
+from msgspec import Struct
+
 from plcgen.generator.ir.effects import Effects, paths_in
 from plcgen.generator.ir.names import Name
 from plcgen.generator.ir.nodes import Assign, BlockCall, Evaluate, Expr, Units
@@ -21,8 +22,7 @@ from plcgen.generator.ir.walk import own_expressions
 Simple: TypeAlias = Assign | BlockCall | Evaluate
 
 
-@frozen
-class Step:
+class Step(Struct, frozen=True):
     """A statement without branches, and the comments above it.
 
     `idle` is what a store writes while its branch is not taken; None leaves the variable as it is.

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import field
 from pathlib import Path
 
-from plcgen.frozen import frozen, replace
+from msgspec import Struct, field
+
+from plcgen.frozen import replace
 from plcgen.generator.diagrams.flattening import flatten
 from plcgen.generator.diagrams.graph import networks_of
 from plcgen.generator.diagrams.layout import Diagram, lay_out
@@ -20,8 +21,7 @@ from plcgen.generator.lowering.declarations import declare
 from plcgen.generator.printing.names import Names
 
 
-@frozen
-class Drawn:
+class Drawn(Struct, frozen=True):
     """In `units` a drawn block is flattened, and has temporaries of its own. `names` spells those too.
 
     `kept_as_text` has the reason for each other block of the logic, by its generated name. Functions are never drawn.

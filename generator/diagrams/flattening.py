@@ -10,9 +10,9 @@ flattened if every branch makes the same calls. It works from the innermost bran
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
+from plcgen.frozen import replace
 from plcgen.generator.diagrams.alignment import Row, Simple, Step, line_up, writes
 from plcgen.generator.diagrams.gating import Gates
 from plcgen.generator.diagrams.obstacles import NotDataFlow

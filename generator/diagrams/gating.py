@@ -9,9 +9,8 @@ the types alone, and by the declared ranges of the block's own fields.
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from plcgen.datatypes import BitsType, BoolType, IntType, RealType
+from plcgen.frozen import replace
 from plcgen.generator.analysis import transfer
 from plcgen.generator.diagrams.obstacles import NotDataFlow
 from plcgen.generator.ir import nodes as ir

@@ -11,8 +11,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
+from msgspec import Struct
+
 from plcgen.datatypes import BlockType, BoolType, DataType, RealType
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 from plcgen.generator.diagrams.alignment import Simple, writes
 from plcgen.generator.diagrams.wire_types import is_negative
 from plcgen.generator.ir import nodes as ir
@@ -35,16 +37,14 @@ _PINS = {"SEL": ("G", "IN0", "IN1"), "LIMIT": ("MN", "IN", "MX"), "SHL": ("IN", 
 _TIMER_OUTPUTS = (("Q", "BOOL"), ("ET", "TIME"))
 
 
-@frozen
-class Pin:
+class Pin(Struct, frozen=True):
     name: str
     source: Source
     negated: bool = False
     in_out: bool = False
 
 
-@frozen
-class Box:
+class Box(Struct, frozen=True):
     """`outputs` holds a name and a type for each. Only the first is ever wired: CODESYS can wire no other."""
 
     name: str
@@ -59,8 +59,7 @@ Source: TypeAlias = Box | str
 """A box, or the text of a variable or a constant."""
 
 
-@frozen
-class Network:
+class Network(Struct, frozen=True):
     """`target` is empty for a call whose outputs are read later."""
 
     comment: tuple[str, ...]

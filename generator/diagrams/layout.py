@@ -12,7 +12,9 @@ from __future__ import annotations
 import textwrap
 from typing import Literal
 
-from plcgen.frozen import frozen, replace
+from msgspec import Struct
+
+from plcgen.frozen import replace
 from plcgen.generator.diagrams.graph import Box, Network, Pin, Source
 from plcgen.generator.ir.nodes import Position
 
@@ -25,8 +27,7 @@ _PITCH = ROW + _GAP  # from one pin to the next
 _COMMENT_LETTERS = 90
 
 
-@frozen
-class Wire:
+class Wire(Struct, frozen=True):
     """A wire starts at the first output of `origin`. It ends at `pin`, which is None on a variable."""
 
     pin: Pin | None
@@ -37,8 +38,7 @@ class Wire:
         return self.origin.wire_y
 
 
-@frozen
-class Element:
+class Element(Struct, frozen=True):
     """`number` counts through the whole diagram, in the order of execution. `text` has several lines in a comment."""
 
     role: Literal["comment", "in", "box", "out"]
@@ -65,16 +65,14 @@ class Element:
         return self.wire_y + _PITCH * number
 
 
-@frozen
-class PlacedNetwork:
+class PlacedNetwork(Struct, frozen=True):
     top: int
     width: int
     height: int
     elements: list[Element]
 
 
-@frozen
-class Diagram:
+class Diagram(Struct, frozen=True):
     networks: list[PlacedNetwork]
 
 

@@ -8,9 +8,8 @@ applied in two passes over the tree, and not to a fixed point.
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from plcgen.datatypes import BoolType, IntType
+from plcgen.frozen import replace
 from plcgen.generator.diagrams.gating import NEUTRAL
 from plcgen.generator.ir.build import negated
 from plcgen.generator.ir.nodes import BOOL, Binary, Conditional, Const, Expr, Unary, Var

@@ -9,9 +9,8 @@ one earlier changes no value.
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from plcgen.datatypes import BitsType
+from plcgen.frozen import replace
 from plcgen.generator.ir import nodes as ir
 from plcgen.generator.ir.operators import Intrinsic, Op, UnaryOp
 from plcgen.generator.ir.walk import map_own_expressions, operands, rewrite, with_operands

@@ -11,8 +11,10 @@ from __future__ import annotations
 
 from typing import TypeAlias
 
+from msgspec import Struct
+
 from plcgen.datatypes import TextType
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 from plcgen.generator.ir import nodes as ir
 from plcgen.generator.ir.effects import Effects
 from plcgen.generator.ir.names import Local, text_of
@@ -21,8 +23,7 @@ from plcgen.generator.ir.overlap import Path, any_overlap, overlap, path_of
 MOST_PATTERNS = 200
 
 
-@frozen
-class Alias:
+class Alias(Struct, frozen=True):
     """`parameter` lies at `path` inside the parameter `whole`, or inside the block itself if `whole` is None."""
 
     parameter: str

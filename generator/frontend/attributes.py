@@ -5,10 +5,12 @@ from __future__ import annotations
 import ast
 from inspect import isfunction
 
+from msgspec import Struct
+
 from plcgen.datatypes import BlockType, EnumType, Field, GridType, StructType, describe
 from plcgen.declarations import Declared
 from plcgen.errors import suggestion
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 from plcgen.generator.diagnostics import AlreadyReported, Code, Refusal
 from plcgen.generator.frontend import calls, operators, places, tables
 from plcgen.generator.frontend.context import Context
@@ -20,8 +22,7 @@ from plcgen.generator.ir.build import member, words_of
 from plcgen.special_methods import class_attribute, special_methods
 
 
-@frozen
-class Super:
+class Super(Struct, frozen=True):
     """What `super()` gives: a block or structure, and the classes in which its attributes are looked for."""
 
     receiver: ir.Expr | Self

@@ -13,10 +13,12 @@ from enum import IntFlag
 from functools import partial, reduce
 from typing import get_args
 
+from msgspec import Struct
+
 from plcgen.bits import BitString
 from plcgen.datatypes import BIT_STRINGS, ArrayType, BitsType, GridType, IntType, RealType
 from plcgen.declarations import enum_type, flags_type, is_enumeration
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 from plcgen.generator.diagnostics import Code, Refusal
 from plcgen.generator.frontend import lists, operators, reductions, tables
 from plcgen.generator.frontend.context import Context
@@ -33,8 +35,7 @@ from plcgen.timing import clock, clock_microseconds, clock_wraps, first_scan, sc
 from plcgen.wall_clock import now
 
 
-@frozen
-class BuiltinFunction:
+class BuiltinFunction(Struct, frozen=True):
     """Says how a call is translated. It takes `fewest` to `most` arguments; `remedy` is for a call with others.
 
     If it `keeps_class`, it gives an int for ints, even where the compiler has taken them for reals.

@@ -5,13 +5,14 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import field
 from itertools import pairwise
 from typing import Any, Protocol
 
+from msgspec import Struct, field
+
 from plcgen.datatypes import BlockType, DataType, StructType
 from plcgen.declarations import DeclarationError
-from plcgen.frozen import mutable, replace
+from plcgen.frozen import replace
 from plcgen.generator.diagnostics import Code, Problems, Refusal
 from plcgen.generator.frontend import classes, limits, operators, places
 from plcgen.generator.frontend.aliases import Aliases
@@ -47,8 +48,7 @@ class ModelTranslator(Protocol):
     def structure(self, datatype: StructType, at: ir.Position) -> None: ...
 
 
-@mutable
-class _Blame:
+class _Blame(Struct):
     """This is a class because every expression enters one, and `contextmanager` takes three times as long."""
 
     context: Context
@@ -66,8 +66,7 @@ class _Blame:
             raise Refusal(Code.DECLARATION, error.cause, error.remedy, self.context.position(self.node)) from None
 
 
-@mutable
-class Context:
+class Context(Struct):
     """Translates the parts of a construct, and collects the statements that are made.
 
     `owner` is the block whose method this is, and `inputs` are the variables that it must not write.

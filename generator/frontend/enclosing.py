@@ -16,13 +16,13 @@ from plcgen.generator.frontend.scope import Made, Meaning
 from plcgen.generator.ir import nodes as ir
 from plcgen.generator.ir.names import EnclosedKey, Name
 from plcgen.generator.ir.overlap import path_of, root_of
-from plcgen.generator.ir.walk import expressions, statements
+from plcgen.generator.ir.walk import expressions_of, statements
 
 
 def enclosed(context: Context, body: ir.Body, result: ir.Var | None, node: ast.expr) -> ir.Call:
     """Gives a call that runs `body`, and then has the value of the local `result`. It stands for `node`."""
     own = _own_locals(context, body) | ({result.name} if result else set())
-    used = [each for each in expressions(body) if isinstance(each, ir.Var) and each.is_local and each.name not in own]
+    used = [each for each in expressions_of(ir.Var, body) if each.is_local and each.name not in own]
     # A store through a second name counts as one to the parameter that it lies within.
     used += [whole for whole in context.parameters if any(path_of(each)[0] == whole.name for each in used)]
     given = {each.name: ir.Var(each.name, type=each.type) for each in used}

@@ -10,8 +10,10 @@ from collections.abc import Callable
 from functools import reduce
 from itertools import pairwise
 
+from msgspec import Struct
+
 from plcgen.datatypes import ArrayType, TextType
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 from plcgen.generator.analysis.mixed_values import bounds_by_types
 from plcgen.generator.diagnostics import Code, Refusal
 from plcgen.generator.frontend import operators, stores, tables
@@ -27,8 +29,7 @@ from plcgen.generator.ir.overlap import any_overlap, path_of, root_of
 from plcgen.generator.ir.walk import statements
 
 
-@frozen
-class Items:
+class Items(Struct, frozen=True):
     """`count` items, of which `at` gives the one at a position from 0. A count below 0 is as good as 0.
 
     They are read from the `arrays` as the loop goes. Python has copied those that are `sliced`, before it begins.

@@ -69,7 +69,7 @@ def within_size(value: ir.Expr) -> ir.Expr:
         return value
     terms = 1
     for count, node in enumerate(subexpressions(value), start=1):
-        terms += isinstance(node, ir.Binary) and node.operator in (Op.AND, Op.OR)
+        terms += type(node) is ir.Binary and node.operator in (Op.AND, Op.OR)
         if terms > MOST_TERMS:
             message = f"the condition has more than {MOST_TERMS} terms, counting each choice after `in`"
             raise Refusal(Code.LIMIT, message, _USE_LOCALS)

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from itertools import accumulate
 from typing import Any
 
+from msgspec import Struct
+
 from plcgen import protocol
 from plcgen.blocks import Block, chosen_numbers, commands_of
 from plcgen.datatypes import (
@@ -20,7 +22,7 @@ from plcgen.datatypes import (
     register_count,
 )
 from plcgen.declarations import DeclarationError, command_parameters
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 from plcgen.generator.diagnostics import Code, Refusal
 from plcgen.generator.frontend import operators
 from plcgen.generator.frontend.annotations import ignored_metadata
@@ -37,8 +39,7 @@ from plcgen.generator.lock.entries import Lock
 from plcgen.generator.lock.numbering import Numbering
 
 
-@frozen
-class Command:
+class Command(Struct, frozen=True):
     """A command of the program. `pins` are the inputs of the root block that carry the `parameters`."""
 
     name: str

@@ -11,12 +11,12 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
-from dataclasses import field
 from typing import get_args, get_origin
+
+from msgspec import Struct, field
 
 from plcgen.datatypes import DataType, StructType, describe
 from plcgen.declarations import split_annotation
-from plcgen.frozen import mutable
 from plcgen.generator.diagnostics import Code, Refusal
 from plcgen.generator.frontend import operators, stores
 from plcgen.generator.frontend.context import Context
@@ -28,8 +28,7 @@ from plcgen.generator.ir.overlap import root_of
 REMEDY = "Return a number, BOOL, bit string, member, structure or list, or a tuple of those."
 
 
-@mutable
-class Results:
+class Results(Struct):
     """The outputs of the function that is being translated. A list has the length 0, until a `return` gives it one."""
 
     outputs: list[ir.Var]

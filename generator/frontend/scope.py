@@ -10,9 +10,10 @@ from enum import Enum
 from types import CellType
 from typing import Any
 
+from msgspec import Struct
+
 from plcgen.datatypes import BlockType, BoolType, DataType, EnumType, IntType, RealType, describe
 from plcgen.errors import suggestion
-from plcgen.frozen import frozen
 from plcgen.generator.diagnostics import AlreadyReported, Code, Refusal
 from plcgen.generator.frontend.sources import nodes_in
 from plcgen.generator.frontend.unsupported import IEC_SPELLINGS
@@ -21,23 +22,20 @@ from plcgen.generator.ir.build import element, working_type
 from plcgen.generator.ir.overlap import path_of, root_of
 
 
-@frozen
-class Static:
+class Static(Struct, frozen=True):
     """A Python object that is known while compiling: a constant, a class, a function, a module."""
 
     value: Any
     name: str
 
 
-@frozen
-class Self:
+class Self(Struct, frozen=True):
     """The block whose method is being translated. Its fields are plain variables in the IR."""
 
     type: BlockType
 
 
-@frozen
-class Row:
+class Row(Struct, frozen=True):
     """The row that `index` picks from a constant tuple of tuples, of structures or of text."""
 
     rows: tuple[Any, ...]
@@ -45,15 +43,13 @@ class Row:
     index: ir.Expr
 
 
-@frozen
-class Several:
+class Several(Struct, frozen=True):
     """A tuple that is not constant."""
 
     parts: tuple[Meaning, ...]
 
 
-@frozen
-class Made:
+class Made(Struct, frozen=True):
     """A new tuple, structure or list. It is in the locals that `value` names, once `body` has run.
 
     One that `is_borrowed` is only a copy, where Python has a second name for something else.
@@ -64,8 +60,7 @@ class Made:
     is_borrowed: bool = False
 
 
-@frozen
-class Growing:
+class Growing(Struct, frozen=True):
     """A list whose length varies: the first `count` rows of the `columns`. With several columns it holds tuples.
 
     `key` names the expression that makes it.
@@ -83,8 +78,7 @@ class Growing:
 Meaning = ir.Expr | Static | Self | Row | Several | Made | Growing
 
 
-@frozen(eq=False)
-class Binding:
+class Binding(Struct, frozen=True, eq=False):
     """What a local name stands for. If it cannot be assigned, `fixed` says what it is, such as "a loop variable".
 
     A name that `is_owner` was the first for a new list, structure or tuple.

@@ -14,8 +14,9 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
+
 from plcgen.declarations import DeclaresField
-from plcgen.frozen import frozen
 from plcgen.generator.ir.nodes import Position
 from plcgen.loading import read_source
 from plcgen.special_methods import class_attribute
@@ -118,8 +119,7 @@ def _source_file(name: str, text: str) -> SourceFile:
     return SourceFile(name, text)
 
 
-@frozen
-class Definition:
+class Definition(Struct, frozen=True):
     """A Python function, with its source."""
 
     function: Callable[..., Any]

@@ -10,10 +10,12 @@ import ast
 from collections.abc import Sequence
 from typing import Any
 
+import msgspec
+
 from plcgen.blocks import Struct
 from plcgen.datatypes import ArrayType, BlockType, DataType, StructType, TextType, describe, element_of
 from plcgen.declarations import declared_type
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 from plcgen.generator.diagnostics import Code, Refusal
 from plcgen.generator.frontend import operators, places, tables
 from plcgen.generator.frontend.aliases import is_reference
@@ -30,16 +32,14 @@ from plcgen.storage import plain
 from plcgen.values import initial_value
 
 
-@frozen
-class NewStructure:
+class NewStructure(msgspec.Struct, frozen=True):
     """A call such as `Point(x=1)`, with a value for each field that it names."""
 
     type: StructType
     values: dict[str, Source]
 
 
-@frozen
-class Constant:
+class Constant(msgspec.Struct, frozen=True):
     """A constant structure, or the structure or text that `index` picks from a table of them."""
 
     rows: tuple[Any, ...]

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from itertools import islice, product
 from typing import TypeAlias
 
+from msgspec import Struct
+
 from plcgen.datatypes import BIT_STRINGS, INTEGERS, REALS, ArrayType, BlockType, DataType, Field, StructType, describe
 from plcgen.errors import suggestion
 from plcgen.externs import global_of
-from plcgen.frozen import frozen
 from plcgen.generator.diagnostics import Code, Problems, Refusal
 from plcgen.generator.io_list.rows import ADDRESS, COMMENT, NAME, SYMBOL, TYPE, Row, read_rows
 from plcgen.generator.ir.build import machine_type
@@ -33,8 +34,7 @@ _SIGNALS = {"DI": (True, "in"), "DO": (True, "out"), "DQ": (True, "out")}
 _SIGNALS |= {"AI": (False, "in"), "AO": (False, "out"), "AQ": (False, "out")}
 
 
-@frozen
-class Channel:
+class Channel(Struct, frozen=True):
     """One value that is wired to an address. `steps` lead to it from the input or tag `pin`, whose field is `field`.
 
     `addresses` are by target, and under "" for the others.

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from plcgen.errors import Diagnostic
-from plcgen.frozen import frozen
 from plcgen.generator.diagnostics import Code, Problems, Refusal
 from plcgen.generator.io_list.sheets import Sheet, read_sheets
 from plcgen.generator.targets import TARGETS
@@ -24,7 +23,7 @@ _HEADINGS = {
 } | {name: (f"address {name}", f"{name} address", name) for name in TARGETS}
 
 
-@frozen
+@dataclass(frozen=True)
 class Row:
     """`columns` has the index of each column by its meaning. That of one target's addresses is the target's name."""
 

@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from plcgen.frozen import frozen
+from msgspec import Struct
+
 from plcgen.generator.diagnostics import Code, Refusal
 
 LARGEST_FILE = 8 << 20
@@ -22,8 +23,7 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1250", "cp1251"]
 _SAVE_AS = "Save it as XLSX, or as CSV UTF-8."
 
 
-@frozen
-class Sheet:
+class Sheet(Struct, frozen=True):
     """`rows` holds those that are not empty, by their numbers. `code_page` is set if it had to be guessed."""
 
     title: str

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import math
 
+from msgspec import Struct
+
 from plcgen.datatypes import LARGEST_REAL, BitsType, BoolType, DataType, EnumType, IntType, RealType
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 
 _SMALLEST_REAL = 2.0**-126
 
@@ -15,8 +17,7 @@ def is_in_range_of_real(value: float) -> bool:
     return value == 0 or _SMALLEST_REAL <= abs(value) <= LARGEST_REAL[32]
 
 
-@frozen(slots=True)
-class Interval:
+class Interval(Struct, frozen=True):
     """Holds the numbers from `low` to `high`, both included. Truth values count as 0 and 1.
 
     `nonzero` takes 0 out. A real `may_be_nan` if it can come from an overflow, at which a controller does not stop.

@@ -7,15 +7,16 @@ that it cannot collide with the user's. printing/names.py gives each its spellin
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 from typing import TypeAlias
+
+from msgspec import Struct
 
 from plcgen.datatypes import ArrayType, BlockType, DataType, EnumType, Field, IntType, StructType, TextType
 from plcgen.externs import Existing
-from plcgen.frozen import frozen
 
 
-@frozen(slots=True, eq=False)
-class Local:
+class Local(Struct, frozen=True, eq=False):
     """A local, a parameter or a result. Each is equal only to itself, so inlining cannot capture one.
 
     A parameter that is a second name for something has the path of that in `within`: see overlap.py.
@@ -25,16 +26,14 @@ class Local:
     within: tuple[Name, ...] = ()
 
 
-@frozen(slots=True)
-class Added:
+class Added(Struct, frozen=True):
     """A field, pin or constant that the compiler adds. `number` keeps apart those of one unit that read the same."""
 
     text: str
     number: int = 0
 
 
-@frozen(slots=True)
-class Kept(Added):
+class Kept(Added, frozen=True):
     """A field that the `sequence` of that name keeps from scan to scan, such as a local that lives across a wait."""
 
     sequence: str = ""
@@ -53,33 +52,31 @@ def name_words(sentence: str) -> str:
     return "_".join(words)[:40].rstrip("_")
 
 
-@frozen(slots=True, eq=False)
-class FunctionKey:
+class FunctionKey(Struct, frozen=True, eq=False):
     """Stands for one function. A Python function has several if it is called with arrays of several sizes."""
 
     text: str
 
 
-@frozen
 class VendorType(BlockType):
     """A type that the target supplies, such as TON or TIME. It and its pins are spelt as they are given."""
 
 
-@frozen
+@dataclass(frozen=True)
 class AddedBlock(BlockType):
     """A block that the compiler adds. `made_for` keeps apart those of one name."""
 
     made_for: object = None
 
 
-@frozen
+@dataclass(frozen=True)
 class AddedStruct(StructType):
     """A structure that the compiler adds. `made_for` keeps apart those of one name."""
 
     made_for: object = None
 
 
-@frozen
+@dataclass(frozen=True)
 class RetainedType(StructType):
     """The structure that holds the retained fields of one block. `number` counts them, callees first."""
 
@@ -90,8 +87,7 @@ def vendor_type(name: str) -> VendorType:
     return VendorType(name, ())
 
 
-@frozen(slots=True, eq=False)
-class EntryKey(FunctionKey):
+class EntryKey(FunctionKey, frozen=True, eq=False):
     """Stands for a function of a library. Its `parameters` can be anything that their types hold."""
 
     parameters: tuple[tuple[Name, DataType], ...]
@@ -102,8 +98,7 @@ OUTSIDE = Added("outside")
 """Stands for all that existing code knows. An extern function reads its result from it, and changes it."""
 
 
-@frozen(slots=True, eq=False)
-class ExternKey(FunctionKey):
+class ExternKey(FunctionKey, frozen=True, eq=False):
     """Stands for a function that the model declares with `@extern`, until lowering calls the real one."""
 
     existing: Existing
@@ -111,7 +106,7 @@ class ExternKey(FunctionKey):
     result: Field | None
 
 
-@frozen
+@dataclass(frozen=True)
 class ExistingType(VendorType):
     """A block or structure of the existing code. Its fields have the model's names, and `spellings` the real ones."""
 
@@ -122,7 +117,7 @@ class ExistingType(VendorType):
         return dict(self.spellings)[text_of(name)]
 
 
-@frozen
+@dataclass(frozen=True)
 class ExistingArray(ArrayType):
     """An array of the existing code, with the first index of each dimension, and the name of its type if it has one."""
 
@@ -130,7 +125,7 @@ class ExistingArray(ArrayType):
     type_name: str = ""
 
 
-@frozen
+@dataclass(frozen=True)
 class ExistingScalar(IntType):
     """A type of the existing code that no model has, such as the target's TIME. It is only converted and compared."""
 
@@ -141,42 +136,35 @@ class ExistingScalar(IntType):
         return self
 
 
-@frozen(slots=True, eq=False)
-class ExistingFunction(FunctionKey):
+class ExistingFunction(FunctionKey, frozen=True, eq=False):
     """A function of the existing code. It has no unit. `outputs` are the parameters that are passed with `=>`."""
 
     pins: ExistingType
     outputs: frozenset[str]
 
 
-@frozen
 class NativeEnum(EnumType):
     """An enumeration that the build declares as a type. It is the key of a unit whose constants are the members."""
 
 
-@frozen
 class NativeTime(ExistingScalar):
     """The target's TIME, which holds the 32 bits of a model's."""
 
 
-@frozen
 class NativeString(TextType):
     """The target's STRING of `size` bytes. As a constant, 0 stands for the empty one."""
 
 
-@frozen(slots=True, eq=False)
-class EnclosedKey(FunctionKey):
+class EnclosedKey(FunctionKey, frozen=True, eq=False):
     """Stands for the statements that one expression needs: see frontend/enclosing.py."""
 
 
-@frozen(slots=True, eq=False)
-class ResultsKey(FunctionKey):
+class ResultsKey(FunctionKey, frozen=True, eq=False):
     """Stands for a function that gives a tuple, structure or list in its outputs: see frontend/results.py."""
 
     is_tuple: bool
     is_borrowed: bool
 
 
-@frozen
 class ListType(ArrayType):
     """A local array, which is a list under CPython. Its elements are as locals are, and an index can be negative."""

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from collections.abc import Callable
 from enum import Enum, auto
-from typing import Literal, NamedTuple, TypeAlias
+from functools import cache
+from operator import attrgetter
+from typing import ClassVar, Literal, NamedTuple, TypeAlias
+
+from msgspec import Struct
 
 from plcgen.datatypes import (
     BIT_STRINGS,
@@ -22,7 +26,6 @@ from plcgen.datatypes import (
     TextType,
 )
 from plcgen.declarations import declared_type
-from plcgen.frozen import frozen
 from plcgen.generator.ir.intervals import Interval
 from plcgen.generator.ir.names import Added, FunctionKey, Local, Name, NativeEnum, text_of, vendor_type
 from plcgen.generator.ir.operators import Intrinsic, Op, UnaryOp
@@ -52,22 +55,43 @@ class InPython(Enum):
     INDEXED = auto()  # it is indexed, so it has to be a bit string
 
 
-@frozen(slots=True, kw_only=True)
-class _Expression:
+class _Node(Struct, frozen=True):
+    """Nodes are equal if their positional fields are. Those that go by keyword are notes on a node."""
+
+    _not_compared: ClassVar[tuple[str, ...]] = ()
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is not type(self):
+            return NotImplemented  # so that a `Checked` on the right has its say
+        compared = _compared_of(type(self))
+        return self is other or compared(self) == compared(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(_compared_of(type(self))(self))
+
+
+@cache
+def _compared_of(kind: type[_Node]) -> Callable[[_Node], object]:
+    return attrgetter(*(name for name in kind.__match_args__ if name not in kind._not_compared))
+
+
+class _Expression(_Node, frozen=True, kw_only=True):
     """Two expressions are equal if they read the same.
 
     The analysis sets `bounds`, and `overflow` to the type that may be too small.
     """
 
-    type: DataType = field(compare=False)
-    position: Position | None = field(default=None, compare=False, repr=False)
-    bounds: Interval | None = field(default=None, compare=False, repr=False)
-    overflow: IntType | RealType | None = field(default=None, compare=False, repr=False)
-    in_python: InPython | None = field(default=None, compare=False, repr=False)
+    type: DataType
+    position: Position | None = None
+    bounds: Interval | None = None
+    overflow: IntType | RealType | None = None
+    in_python: InPython | None = None
 
 
-@frozen(slots=True, eq=False)
-class Const(_Expression):
+class Const(_Expression, frozen=True):
     """`name` is that of the model's constant, if it had one."""
 
     value: int | float
@@ -85,61 +109,55 @@ def _family(datatype: DataType) -> type[DataType]:
     return type(datatype) if isinstance(datatype, BoolType | RealType) else IntType
 
 
-@frozen(slots=True)
-class Var(_Expression):
+class Var(_Expression, frozen=True):
     name: Name
 
     @property
     def is_local(self) -> bool:
-        return isinstance(self.name, Local)
+        return type(self.name) is Local
 
     def __hash__(self) -> int:  # each lookup of a fact hashes some, and the general method is slower
         return hash(self.name)
 
 
-@frozen(slots=True)
-class Member(_Expression):
+class Member(_Expression, frozen=True):
     base: Expr
     name: Name
 
 
-@frozen(slots=True)
-class Index(_Expression):
+class Index(_Expression, frozen=True):
     base: Expr
     indices: tuple[Expr, ...]
 
 
-@frozen(slots=True)
-class Unary(_Expression):
+class Unary(_Expression, frozen=True):
     operator: UnaryOp
     operand: Expr
 
 
-@frozen(slots=True)
-class Binary(_Expression):
+class Binary(_Expression, frozen=True):
     """If `lazy`, the right side of `and` or `or` must not be computed when the left side decides."""
 
     operator: Op
     left: Expr
     right: Expr
-    lazy: bool = field(default=False, compare=False)
+    lazy: bool = False
+
+    _not_compared: ClassVar[tuple[str, ...]] = ("lazy",)
 
 
-@frozen(slots=True)
-class Conditional(_Expression):
+class Conditional(_Expression, frozen=True):
     test: Expr
     then: Expr
     otherwise: Expr
 
 
-@frozen(slots=True)
-class Builtin(_Expression):
+class Builtin(_Expression, frozen=True):
     function: Intrinsic
     arguments: tuple[Expr, ...]
 
 
-@frozen(slots=True)
-class Convert(_Expression):
+class Convert(_Expression, frozen=True):
     """Converts `operand` to another type. It keeps the value; a `wrapping` one keeps the low bits."""
 
     operand: Expr
@@ -147,8 +165,7 @@ class Convert(_Expression):
     wrapping: bool = False
 
 
-@frozen(slots=True)
-class Call(_Expression):
+class Call(_Expression, frozen=True):
     """Calls a function. If `is_lookup`, that only picks a constant from a table, and so cannot fault."""
 
     function: FunctionKey
@@ -163,8 +180,7 @@ CheckKind: TypeAlias = Literal[
 ]  # fmt: skip
 
 
-@frozen(slots=True, eq=False)
-class Checked(_Expression):
+class Checked(_Expression, frozen=True, eq=False):
     """`operand`, which must be in `required`. The analysis removes it where that is proved; the rest become guards.
 
     A `portable` check cannot be a guard, because CPython would not stop there. `members` is for enums with gaps.
@@ -188,49 +204,42 @@ Expr: TypeAlias = Const | Var | Member | Index | Unary | Binary | Conditional | 
 Pins: TypeAlias = tuple[tuple[Name, Expr], ...]
 
 
-@frozen(slots=True, kw_only=True)
-class _Statement:
-    position: Position | None = field(default=None, compare=False, repr=False)
+class _Statement(_Node, frozen=True, dict=True, kw_only=True):
+    position: Position | None = None
     # What walk.own_nodes has found. Most statements outlast many passes, and each pass looks through them.
-    known_nodes: tuple[Expr, ...] | None = field(default=None, init=False, compare=False, repr=False)
+    known_nodes: ClassVar[tuple[Expr, ...] | None] = None
 
 
-@frozen(slots=True)
-class Assign(_Statement):
+class Assign(_Statement, frozen=True):
     target: Expr
     value: Expr
 
 
-@frozen(slots=True)
-class Evaluate(_Statement):
+class Evaluate(_Statement, frozen=True):
     """Computes `value` for its effects and its checks."""
 
     value: Expr
 
 
-@frozen(slots=True)
-class BlockCall(_Statement):
+class BlockCall(_Statement, frozen=True):
     instance: Expr
     inputs: Pins = ()
     outputs: Pins = ()
 
 
-@frozen(slots=True)
-class If(_Statement):
+class If(_Statement, frozen=True):
     test: Expr
     then: Body
     otherwise: Body = ()
 
 
-@frozen(slots=True)
-class Case(_Statement):
+class Case(_Statement, frozen=True):
     subject: Expr
     arms: tuple[tuple[tuple[Const, ...], Body], ...]
     otherwise: Body = ()
 
 
-@frozen(slots=True)
-class For(_Statement):
+class For(_Statement, frozen=True):
     """A counted loop. It ends before `stop`, as in Python, until the analysis makes it `inclusive`, as in ST."""
 
     variable: Var
@@ -241,30 +250,26 @@ class For(_Statement):
     inclusive: bool = False
 
 
-@frozen(slots=True)
-class Region(_Statement):
+class Region(_Statement, frozen=True):
     """An inlined method or a command. A `leave` inside it jumps to its end."""
 
     name: str
     body: Body
 
 
-@frozen(slots=True)
-class Jump(_Statement):
+class Jump(_Statement, frozen=True):
     """`leave` is Python's return, from the innermost region or the unit; `return` is ST's, always from the unit."""
 
     keyword: Literal["break", "continue", "leave", "return"]
 
 
-@frozen(slots=True)
-class Comment(_Statement):
+class Comment(_Statement, frozen=True):
     """A comment in the generated code. One without text is an empty line."""
 
     text: str
 
 
-@frozen(slots=True)
-class Fold(Comment):
+class Fold(Comment, frozen=True):
     """One with text starts the inlined method `name`, and one without ends it. An editor can fold what lies between.
 
     Passes treat both as comments. Where one parts them, as removing a jump can, the first is printed as a comment.
@@ -273,8 +278,7 @@ class Fold(Comment):
     name: str
 
 
-@frozen(slots=True)
-class Snippet(_Statement):
+class Snippet(_Statement, frozen=True):
     """A few lines of a vendor's own calls, from a template."""
 
     template: str
@@ -289,8 +293,7 @@ Section: TypeAlias = Literal["input", "output", "in_out", "static", "located", "
 Access: TypeAlias = Literal["read", "write", "closed", "holder"] | None  # a holder's members have their own
 
 
-@frozen(slots=True)
-class Variable:
+class Variable(Struct, frozen=True):
     """`initial` is a plain value, or None for the type's default. A `global` is written as its `address`."""
 
     name: Name
@@ -312,8 +315,7 @@ class Variable:
 UnitKey: TypeAlias = BlockType | StructType | TextType | NativeEnum | FunctionKey
 
 
-@frozen(slots=True)
-class Unit:
+class Unit(Struct, frozen=True, dict=True):
     """A function block or structure, keyed by its type, or a function or method, keyed by a FunctionKey.
 
     A method names the fields of its `owner` as that block does, also once they have become its parameters.
@@ -328,7 +330,7 @@ class Unit:
     result: Var | None = None
     owner: BlockType | None = None
     position: Position | None = None
-    known_callees: list[UnitKey] | None = field(default=None, init=False, compare=False, repr=False)  # see walk.callees
+    known_callees: ClassVar[list[UnitKey] | None] = None  # see walk.callees
 
 
 Units: TypeAlias = dict[UnitKey, Unit]

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
-from typing import Any, assert_never
+from typing import Any, TypeVar, assert_never
 
 from plcgen.datatypes import BlockType, StructType, TextType, element_of
 from plcgen.frozen import replace
@@ -21,6 +21,7 @@ _LEAVES = frozenset({ir.Const, ir.Var})
 _SIMPLE = frozenset({ir.Assign, ir.Evaluate, ir.BlockCall, ir.Jump, ir.Comment})
 _SCALARS = frozenset(ir.SCALARS)
 _UNIT_TYPES = (BlockType, StructType, TextType, NativeEnum)
+_Kind = TypeVar("_Kind", bound=ir.Expr)
 
 
 @contextmanager
@@ -100,7 +101,7 @@ def rewrite(expression: ir.Expr, change: Rewrite) -> ir.Expr:
     """Applies `change` to every node, from the leaves up."""
     if type(expression) in _LEAVES:
         return change(expression)
-    if isinstance(expression, ir.Binary):
+    if type(expression) is ir.Binary:
         new = [rewrite(expression.left, change), rewrite(expression.right, change)]
     else:
         new = [rewrite(operand, change) for operand in operands(expression)]
@@ -116,12 +117,12 @@ def own_expressions(statement: ir.Statement) -> tuple[ir.Expr, ...]:
     match statement:
         case ir.Assign():
             return statement.value, statement.target
+        case ir.If():
+            return (statement.test,)
         case ir.Evaluate():
             return (statement.value,)
         case ir.BlockCall():
             return statement.instance, *(value for _, value in statement.inputs + statement.outputs)
-        case ir.If():
-            return (statement.test,)
         case ir.Case():
             return (statement.subject,)
         case ir.For():
@@ -135,7 +136,7 @@ def own_expressions(statement: ir.Statement) -> tuple[ir.Expr, ...]:
 def own_nodes(statement: ir.Statement) -> tuple[ir.Expr, ...]:
     """Returns the subexpressions of all `own_expressions`."""
     if (nodes := statement.known_nodes) is None:
-        nodes = statement.known_nodes = tuple(subexpressions(*own_expressions(statement)))  # type: ignore[misc]
+        nodes = vars(statement)["known_nodes"] = tuple(subexpressions(*own_expressions(statement)))
     return nodes
 
 
@@ -146,6 +147,11 @@ def map_own_expressions(statement: ir.Statement, change: Rewrite) -> ir.Statemen
             value, target = change(statement.value), change(statement.target)
             is_same = value is statement.value and target is statement.target
             return statement if is_same else ir.Assign(target, value, position=statement.position)
+        case ir.If():
+            test = change(statement.test)
+            return statement if test is statement.test else replace(statement, test=test)
+        case ir.Comment():
+            return statement
         case ir.Evaluate():
             return replace(statement, value=change(statement.value))
         case ir.BlockCall():
@@ -153,9 +159,6 @@ def map_own_expressions(statement: ir.Statement, change: Rewrite) -> ir.Statemen
             inputs = tuple((pin, change(value)) for pin, value in statement.inputs)
             outputs = tuple((pin, change(value)) for pin, value in statement.outputs)
             return replace(statement, instance=instance, inputs=inputs, outputs=outputs)
-        case ir.If():
-            test = change(statement.test)
-            return statement if test is statement.test else replace(statement, test=test)
         case ir.Case():
             return replace(statement, subject=change(statement.subject))
         case ir.For():
@@ -209,6 +212,10 @@ def expressions(body: ir.Body) -> Iterator[ir.Expr]:
     return chain.from_iterable(map(own_nodes, statements(body)))
 
 
+def expressions_of(kind: type[_Kind], body: ir.Body) -> list[_Kind]:
+    return [node for node in expressions(body) if type(node) is kind]
+
+
 def rewrite_statements(body: ir.Body, change: Callable[[ir.Statement], Iterable[ir.Statement]]) -> ir.Body:
     """Replaces every statement by what `change` gives for it, from the inside out."""
 
@@ -236,15 +243,15 @@ def callees(unit: ir.Unit) -> list[ir.UnitKey]:
         types = [datatype for datatype in held if isinstance(datatype, _UNIT_TYPES)]
         nodes = expressions(unit.body)
         called = [_callee(node) for node in nodes if type(node) is ir.Call or type(node.type) not in _SCALARS]
-        known = unit.known_callees = list(dict.fromkeys([*types, *filter(None, called)]))  # type: ignore[misc]
+        known = vars(unit)["known_callees"] = list(dict.fromkeys([*types, *filter(None, called)]))
     return known
 
 
 def _callee(node: ir.Expr) -> ir.UnitKey | None:
     """A local is not declared yet, and its structure may be that of no field."""
-    if isinstance(node, ir.Call):
+    if type(node) is ir.Call:
         return node.function
-    is_local = isinstance(node, ir.Var) and node.is_local
+    is_local = type(node) is ir.Var and node.is_local
     return held if is_local and isinstance(held := element_of(node.type), StructType) else None
 
 

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from msgspec import structs
 
 from plcgen.datatypes import ArrayType, BlockType, DataType, StructType, element_of, register_count, type_to_json
+from plcgen.frozen import replace
 from plcgen.generator.checked import hash32
 from plcgen.generator.ir.names import RetainedType
 from plcgen.generator.lock.addresses import Allocator

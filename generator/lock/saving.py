@@ -7,8 +7,9 @@ from functools import cached_property
 from itertools import zip_longest
 from pathlib import Path
 
+from msgspec import Struct
+
 from plcgen.errors import counted
-from plcgen.frozen import frozen
 from plcgen.generator.checked import CheckedModel
 from plcgen.generator.lock.entries import Entry, Lock, LockedCommand
 from plcgen.generator.lock.file import LockError, lock_path, lock_text
@@ -17,8 +18,7 @@ from plcgen.generator.lock.wire_types import wire_form
 from plcgen.generator.replacing import replace_files
 
 
-@frozen
-class LockUpdate:
+class LockUpdate(Struct, frozen=True, dict=True):
     """The file holds `before`, which is None if there is no file, and should hold `after`."""
 
     path: Path

@@ -20,7 +20,7 @@ from plcgen.generator.ir.names import Added, ListType, Local, Name, text_of
 from plcgen.generator.ir.nodes import BOOL, SCALARS, Body, Case, Const, Expr, For, Unit, Var, Variable
 from plcgen.generator.ir.walk import (
     bodies,
-    expressions,
+    expressions_of,
     own_nodes,
     rewrite_expressions,
     statements,
@@ -93,7 +93,7 @@ def _shared_locals(body: Body, given: set[Name]) -> tuple[dict[Expr, Var], list[
 
 def _constants(body: Body, dialect: Dialect, notes: dict[str, str]) -> list[Variable]:
     """Each in the type that most of its uses have. The other uses become literals, with the name as a comment."""
-    uses = [node for node in expressions(body) if isinstance(node, Const)]
+    uses = expressions_of(Const, body)
     if dialect.has_constant_labels:
         cases = (statement for statement in statements(body) if isinstance(statement, Case))
         uses += [label for case in cases for labels, _ in case.arms for label in labels]

@@ -9,9 +9,8 @@ The pass `widths` does the same for a BYTE and a WORD on every target.
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from plcgen.datatypes import BitsType
+from plcgen.frozen import replace
 from plcgen.generator.ir import nodes as ir
 from plcgen.generator.ir.build import number
 from plcgen.generator.ir.operators import Op

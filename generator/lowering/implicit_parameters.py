@@ -22,6 +22,7 @@ from plcgen.generator.ir.names import Added, FunctionKey, text_of
 from plcgen.generator.ir.operators import Op
 from plcgen.generator.ir.walk import (
     expressions,
+    expressions_of,
     own_nodes,
     rewrite_expressions,
     rewrite_statements,
@@ -48,7 +49,7 @@ def add_implicit_parameters(units: ir.Units, roots: Collection[ir.UnitKey], cloc
     for key, unit in units.items():
         body = _with_arguments(unit, passed)
         declared = {variable.name for variable in unit.variables}
-        used = {node.name: node for node in expressions(body) if isinstance(node, ir.Var) and not node.is_local}
+        used = {node.name: node for node in expressions_of(ir.Var, body) if not node.is_local}
         free = [node for name, node in used.items() if name not in declared]
         if key in roots:
             done[key] = _with_clock(replace(unit, body=body), clock) if free else replace(unit, body=body)

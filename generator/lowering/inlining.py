@@ -20,7 +20,14 @@ from plcgen.generator.ir.build import code_in, may_fault
 from plcgen.generator.ir.effects import Effects
 from plcgen.generator.ir.names import EnclosedKey, FunctionKey, ListType, ResultsKey
 from plcgen.generator.ir.overlap import Path, any_overlap, path_of
-from plcgen.generator.ir.walk import expressions, operands, rewrite_expressions, statements, with_operands
+from plcgen.generator.ir.walk import (
+    expressions,
+    expressions_of,
+    operands,
+    rewrite_expressions,
+    statements,
+    with_operands,
+)
 from plcgen.generator.lowering.hoisting import Hoister
 
 MOST_COPIED = 100_000
@@ -37,7 +44,7 @@ def inline_functions(units: ir.Units, problems: Problems) -> ir.Units:
 
 
 def _calls(body: ir.Body) -> list[ir.Call]:
-    return [node for node in expressions(body) if isinstance(node, ir.Call)]
+    return expressions_of(ir.Call, body)
 
 
 def _inlined_functions(units: ir.Units) -> set[ir.UnitKey]:

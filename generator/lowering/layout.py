@@ -41,9 +41,9 @@ def declared_as(datatype: DataType, dialect: Dialect) -> DataType:
 
 def lay_out(units: ir.Units, dialect: Dialect) -> ir.Units:
     def placed(node: ir.Expr) -> ir.Expr:
-        if isinstance(node, ir.Member) and isinstance(node.base.type, TextType) and not isinstance(node.base, ir.Index):
+        if type(node) is ir.Member and isinstance(node.base.type, TextType) and not isinstance(node.base, ir.Index):
             return node.base
-        if isinstance(node, ir.Index) and is_flattened(node.base.type, dialect):
+        if type(node) is ir.Index and is_flattened(node.base.type, dialect):
             assert isinstance(node.base.type, ArrayType)
             return replace(node, indices=(_flat_index(node.base.type, node.indices),))
         return node

@@ -17,7 +17,7 @@ from plcgen.generator.ir.build import is_place
 from plcgen.generator.ir.overlap import Path, any_overlap, path_of
 from plcgen.generator.ir.walk import (
     bodies,
-    expressions,
+    expressions_of,
     map_bodies,
     own_nodes,
     statements,
@@ -28,7 +28,7 @@ _FARTHEST = 16  # statements between a copy and its use
 
 def remove_temporaries(unit: ir.Unit) -> ir.Unit:
     declared = {each.name for each in (*unit.variables, unit.result) if each}
-    mentions = Counter(node for node in expressions(unit.body) if isinstance(node, ir.Var) and node.is_local)
+    mentions = Counter(node for node in expressions_of(ir.Var, unit.body) if node.is_local)
     stores = Counter(each.target for each in statements(unit.body) if isinstance(each, ir.Assign))
     read_once = {
         local: stores[local]

@@ -16,7 +16,7 @@ from plcgen.frozen import replace
 from plcgen.generator.ir import nodes as ir
 from plcgen.generator.ir.build import constant_value
 from plcgen.generator.ir.names import Added, Name, text_of, vendor_type
-from plcgen.generator.ir.walk import expressions, rewrite_expressions, rewrite_statements, statements
+from plcgen.generator.ir.walk import expressions_of, rewrite_expressions, rewrite_statements, statements
 from plcgen.generator.targets.description import Dialect
 from plcgen.standard import TON
 
@@ -41,7 +41,7 @@ def _is_restart(call: ir.BlockCall) -> bool:
 def _constant_preset(unit: ir.Unit, timer: ir.Var) -> ir.Const | None:
     calls = [each for each in statements(unit.body) if isinstance(each, ir.BlockCall) and each.instance == timer]
     pins = [dict(call.inputs) for call in calls if not _is_restart(call)]
-    uses = {node.name for node in expressions(unit.body) if isinstance(node, ir.Member) and node.base == timer}
+    uses = {node.name for node in expressions_of(ir.Member, unit.body) if node.base == timer}
     if len(pins) != 1 or not {"IN", "PT"} <= set(pins[0]) or uses - {"Q"}:
         return None
     given = pins[0]["PT"]

@@ -31,6 +31,7 @@ from plcgen.generator.ir.names import EntryKey, ExternKey, FunctionKey, Name
 from plcgen.generator.ir.operators import COMPARISONS, Intrinsic, Op
 from plcgen.generator.ir.walk import (
     expressions,
+    expressions_of,
     map_own_expressions,
     operands,
     own_expressions,
@@ -117,7 +118,7 @@ def _local_values(units: ir.Units) -> dict[Name, tuple[Interval, bool]]:
                 note(statement.target.name, statement.target.type, bounds_of(statement.value))
             elif isinstance(statement, ir.For):
                 note(statement.variable.name, statement.variable.type, bounds_of(statement.variable))
-        for call in (node for node in expressions(unit.body) if isinstance(node, ir.Call)):
+        for call in expressions_of(ir.Call, unit.body):
             datatypes = {parameter.name: parameter.type for parameter in units[call.function].variables}
             for name, value in call.arguments:
                 note(name, datatypes[name], bounds_of(value))

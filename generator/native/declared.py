@@ -13,7 +13,7 @@ from plcgen.datatypes import ArrayType, DataType, EnumType, IntType, element_of
 from plcgen.frozen import replace
 from plcgen.generator.ir import nodes as ir
 from plcgen.generator.ir.names import EntryKey, Local, Name, NativeEnum
-from plcgen.generator.ir.walk import expressions, statements
+from plcgen.generator.ir.walk import expressions_of, statements
 from plcgen.generator.targets.description import Dialect
 
 _Slot = tuple[object, Name]  # a variable, after the key of its unit
@@ -111,5 +111,5 @@ def _stores(unit: ir.Unit) -> Iterator[tuple[_Slot, ir.Expr]]:
                 yield (unit.key, statement.variable.name), ir.TRUE  # a counter is no enumeration
             case ir.BlockCall():
                 yield from (((statement.instance.type, pin), value) for pin, value in statement.inputs)
-    for call in (node for node in expressions(unit.body) if isinstance(node, ir.Call)):
+    for call in expressions_of(ir.Call, unit.body):
         yield from (((call.function, name), value) for name, value in call.arguments)

@@ -11,7 +11,7 @@ from itertools import count
 from plcgen.datatypes import BlockType, DataType, element_of
 from plcgen.generator.ir.names import ExistingFunction, ExistingType, Name, NativeEnum, VendorType, text_of
 from plcgen.generator.ir.nodes import Call, Unit, UnitKey, Units
-from plcgen.generator.ir.walk import expressions
+from plcgen.generator.ir.walk import expressions_of
 from plcgen.generator.targets.description import Dialect, word_list
 
 _LONGEST_NAME = 100  # Siemens takes 125 characters
@@ -156,7 +156,7 @@ def _existing_names(units: Units) -> Iterator[str]:
     for unit in units.values():
         held = (element_of(each.type) for each in unit.variables)
         yield from (datatype.name for datatype in held if isinstance(datatype, ExistingType))
-        called = (node.function for node in expressions(unit.body) if isinstance(node, Call))
+        called = (node.function for node in expressions_of(Call, unit.body))
         yield from (function.text for function in called if isinstance(function, ExistingFunction))
 
 

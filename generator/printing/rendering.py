@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import jinja2
+from msgspec import Struct
 
 from plcgen import templates
 from plcgen.datatypes import (
@@ -27,7 +28,7 @@ from plcgen.datatypes import (
 )
 from plcgen.declarations import is_declarable
 from plcgen.errors import counted
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 from plcgen.generator.ir.build import machine_type
 from plcgen.generator.ir.names import (
     Added,
@@ -84,8 +85,7 @@ def environment(*, escapes: bool) -> jinja2.Environment:
     return made
 
 
-@frozen
-class TypeView:
+class TypeView(Struct, frozen=True):
     """`shape` is empty unless it is an array. `origin` is "elementary", "vendor", "system" or "own".
 
     The type of existing code counts as "own", or as "system" if the vendor supplies it.
@@ -103,8 +103,7 @@ class TypeView:
         return [(first, first + length - 1) for first, length in zip(firsts, self.shape, strict=True)]
 
 
-@frozen
-class VariableView:
+class VariableView(Struct, frozen=True):
     """`initial` holds a count and a literal for each run of equal values.
 
     A structure or block that is declared with values has `members`: its fields, or its inputs, each with its own.
@@ -119,16 +118,14 @@ class VariableView:
     members: tuple[VariableView, ...] = ()
 
 
-@frozen
-class SectionView:
+class SectionView(Struct, frozen=True):
     name: Section
     retained: bool
     variables: list[VariableView]
     persistent: bool
 
 
-@frozen
-class UnitView:
+class UnitView(Struct, frozen=True):
     name: str
     category: str
     doc: list[str]

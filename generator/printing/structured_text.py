@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import assert_never
 
+from msgspec import Struct
+
 from plcgen.datatypes import BlockType, BoolType, StructType, TextType
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 from plcgen.generator.ir import nodes as ir
 from plcgen.generator.ir.build import code_in, machine_type
 from plcgen.generator.ir.names import ExistingFunction, Name, NativeEnum, text_of
@@ -32,8 +34,7 @@ _LONGEST_OPENING = 200  # lines of the first statement
 _JUMPS = {"break": "EXIT;", "continue": "CONTINUE;", "return": "RETURN;"}
 
 
-@frozen
-class Line:
+class Line(Struct, frozen=True):
     text: str
     statement: ir.Statement | None = None
 
@@ -188,7 +189,7 @@ class Printer:
         self._nesting += depth
         lines = self.body(body)
         self._nesting -= depth
-        return (replace(line, text=INDENT * depth + line.text) if line.text else line for line in lines)
+        return (Line(INDENT * depth + line.text, line.statement) if line.text else line for line in lines)
 
     def _call(self, opening: str, pins: list[str], statement: ir.Statement) -> Iterator[Line]:
         return (Line(text, statement) for text in call_lines(opening, pins, self._nesting))

@@ -12,7 +12,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 INDENT = "    "
 WIDTH = 104
@@ -26,8 +27,7 @@ _TOKEN = re.compile(r'\(\*.*?\*\)|"[^"]*"|[][()]|(?<=:=) |' + "|".join(f"({each}
 _COMMA = 0
 
 
-@dataclass
-class _Outline:
+class _Outline(Struct):
     """What lies outside all brackets: the spaces of each rank, those after `:=`, and where brackets open and close."""
 
     breaks: dict[int, list[int]] = field(default_factory=dict)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from plcgen.errors import PlcgenError
+from plcgen.frozen import replace
 from plcgen.generator.checked import CheckedModel
 from plcgen.generator.cost.cpus import Cpu, cpu_named, first_cpu_of, require_target
 from plcgen.generator.models import checked_model, is_build_folder, model_places

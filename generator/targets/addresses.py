@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from msgspec import Struct
+
 from plcgen.datatypes import BoolType, DataType
-from plcgen.frozen import frozen
 from plcgen.generator.ir.nodes import SCALARS
 from plcgen.generator.targets.description import Target
 
@@ -32,8 +33,7 @@ def example_address(area: str, width: int) -> str:
     return f"%{area}{LETTERS[width]}0{'.0' * (width == 1)}"
 
 
-@frozen
-class Address:
+class Address(Struct, frozen=True):
     area: str
     width: int
     number: int

@@ -1,8 +1,7 @@
 """The CODESYS family. docs/targets/codesys.md and abb.md have the evidence."""
 
-from dataclasses import replace
-
 from plcgen.datatypes import INTEGERS
+from plcgen.frozen import replace
 from plcgen.generator.ir.names import Added, NativeTime, vendor_type
 from plcgen.generator.ir.nodes import BOOL, DWORD, UDINT, ULINT, Variable
 from plcgen.generator.targets.description import ALL_PARTS, CONVERSIONS, Dialect, File, Syntax, Target

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Container
-from dataclasses import field
 from enum import Enum, auto
 from functools import cache
 from importlib.resources import files
 from typing import Literal, get_args
 
+from msgspec import Struct, field
+
 from plcgen.datatypes import IntType
-from plcgen.frozen import frozen
 from plcgen.generator.ir.names import NativeTime
 from plcgen.generator.ir.nodes import Access, Variable
 from plcgen.generator.ir.operators import Intrinsic, Op
@@ -33,8 +33,7 @@ def word_list(name: str) -> frozenset[str]:
     return frozenset(re.sub("#.*", "", text).split())
 
 
-@frozen
-class Dialect:
+class Dialect(Struct, frozen=True):
     """One family's Structured Text. The defaults are those of IEC 61131-3, third edition."""
 
     name: str
@@ -103,8 +102,7 @@ class Syntax(Enum):
     XLSX = auto()  # a tag table, which has no template
 
 
-@frozen
-class File:
+class File(Struct, frozen=True):
     """`path` may hold {name} and {prefix}. `parts` says which units it gets, and `run` that the controller executes it.
 
     With `one_for_each`, each unit of those categories gets a file, and the unit's name takes the place of the `*`.
@@ -123,8 +121,7 @@ class File:
     in_project: bool = False  # a project file lists it, and it is imported with that
 
 
-@frozen
-class Target:
+class Target(Struct, frozen=True):
     name: str
     title: str
     dialect: Dialect

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from plcgen.frozen import frozen
+from msgspec import Struct
 
 
-@frozen(slots=True)
-class Operations:
+class Operations(Struct, frozen=True):
     """Counts the three classes of operation for which data sheets give a time. docs/report.md has the rules.
 
     `stated_ns` is the time that the model states for calls of existing code.

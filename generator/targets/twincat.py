@@ -1,7 +1,6 @@
 """Beckhoff TwinCAT 3. docs/targets/twincat.md has the evidence."""
 
-from dataclasses import replace
-
+from plcgen.frozen import replace
 from plcgen.generator.ir.names import Added, vendor_type
 from plcgen.generator.ir.nodes import Variable
 from plcgen.generator.targets.codesys import CODESYS_ST

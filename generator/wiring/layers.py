@@ -1,14 +1,14 @@
 """The form in which each part around the logic hands its code to the wiring."""
 
-from plcgen.frozen import frozen
+from msgspec import Struct
+
 from plcgen.generator.ir.names import Added
 from plcgen.generator.ir.nodes import Body, Expr, Pins, Variable
 
 LOGIC = Added("logic")  # the wiring's instance of the root block
 
 
-@frozen
-class Layer:
+class Layer(Struct, frozen=True):
     """A layer has variables in the wiring, statements that run `before` and `after` the logic, and `pins` for it."""
 
     variables: tuple[Variable, ...] = ()

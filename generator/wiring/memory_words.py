@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from plcgen.datatypes import register_count
 from plcgen.errors import PlcgenError
-from plcgen.frozen import frozen
 from plcgen.generator.checked import CheckedModel
 from plcgen.generator.diagnostics import Code, Problems, Refusal
 from plcgen.generator.ir.build import element, number
@@ -22,8 +21,7 @@ from plcgen.manifest import Record
 from plcgen.protocol import MAX_MAP_SIZE
 
 
-@frozen
-class MemoryWords:
+class MemoryWords(Struct, frozen=True):
     """The words from the register `base` on. The records follow the map, or lie in its gaps; the testbench is last."""
 
     target: Target

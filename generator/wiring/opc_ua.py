@@ -8,9 +8,9 @@ Clients read `tags` and write `settings`. The logic works on neither, since its 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from plcgen.datatypes import Field, StructType
+from plcgen.frozen import replace
 from plcgen.generator.checked import CheckedModel
 from plcgen.generator.ir import nodes as ir
 from plcgen.generator.ir.names import Added, Name

@@ -5,8 +5,7 @@ static retained retained: Retained      ->      global "Station_Retained_DB".ret
 
 from __future__ import annotations
 
-from dataclasses import replace
-
+from plcgen.frozen import replace
 from plcgen.generator.ir import nodes as ir
 from plcgen.generator.ir.names import text_of
 from plcgen.generator.targets.description import Target

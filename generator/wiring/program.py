@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import reduce
 from itertools import islice, product
 from operator import getitem
@@ -11,6 +10,7 @@ from operator import getitem
 from plcgen import protocol
 from plcgen.datatypes import BIT_STRINGS, ArrayType, BoolType, Field, StructType
 from plcgen.faults import isolated_paths
+from plcgen.frozen import replace
 from plcgen.generator.checked import CheckedModel
 from plcgen.generator.frontend.isolation import fault_output
 from plcgen.generator.frontend.published_blocks import copy_name

@@ -7,8 +7,7 @@ This comes after the proofs, which take any conversion to keep the value.
 
 from __future__ import annotations
 
-from dataclasses import replace
-
+from plcgen.frozen import replace
 from plcgen.generator.ir import nodes as ir
 from plcgen.generator.ir.walk import rewrite_expressions
 from plcgen.generator.support import reals

@@ -18,8 +18,10 @@ from functools import partial
 from itertools import groupby, product
 from typing import Any
 
+from msgspec import Struct
+
 from plcgen.datatypes import ArrayType, EnumType, Field, IntType, RealType, StructType, TextType, type_to_json
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 from plcgen.generator.checked import hash32
 from plcgen.generator.frontend.validity import invalid_tests
 from plcgen.generator.ir import nodes as ir
@@ -33,8 +35,7 @@ from plcgen.generator.wiring.word_coding import binary
 from plcgen.values import default_value, flatten
 
 
-@frozen
-class _Run:
+class _Run(Struct, frozen=True):
     """Values of one type that share an initial value. `place` has an index for each of the `loops` around them."""
 
     place: ir.Expr

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 
 from plcgen.datatypes import ArrayType, BlockType, Field, StructType
+from plcgen.frozen import replace
 from plcgen.generator.frontend.places import array_element
 from plcgen.generator.ir import nodes as ir
 from plcgen.generator.ir.build import member, negated, number

@@ -10,9 +10,8 @@ The logic never reads that structure. Its proofs rely on the limits, so it gets 
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from plcgen.datatypes import ArrayType, BlockType, DataType, Field, StructType, element_of
+from plcgen.frozen import replace
 from plcgen.generator.checked import CheckedModel
 from plcgen.generator.ir import nodes as ir
 from plcgen.generator.ir.build import compare, machine_type

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from msgspec import Struct
+
 from plcgen.datatypes import BlockType, Field, StructType, type_to_json
-from plcgen.frozen import frozen
 from plcgen.generator.checked import CheckedModel, hash32
 from plcgen.generator.ir import nodes as ir
 from plcgen.generator.ir.build import member, number
@@ -26,8 +27,7 @@ NOTE_CHANGE = ir.Assign(ir.Var("changed", type=ir.BOOL), ir.TRUE)
 COUNT_REFUSAL = ir.Assign(_REFUSED, binary(Op.MODULO, binary(Op.ADD, _REFUSED, number(1)), number(1 << 16)))
 
 
-@frozen
-class Family:
+class Family(Struct, frozen=True):
     """One setting in each element of the arrays of blocks around it. `loops` has a counter and a length for each."""
 
     members: tuple[Published, ...]
@@ -100,8 +100,7 @@ class SettingsBlock:
         return ir.Variable(Added(f"setting_{name.removeprefix('Setting').lower()}"), block, "static")
 
 
-@frozen
-class Way:
+class Way(Struct, frozen=True):
     """One way to change the settings: the `instance` of its block, with its own `pins` and other `variables`.
 
     Where the block works on a copy, `fetch` runs before it, and `deliver` after it has written there.

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
 from plcgen.blocks import Block
 from plcgen.datatypes import BlockType, Field
 from plcgen.declarations import declared_type
+from plcgen.frozen import replace
 from plcgen.generator.frontend.operators import coerced
 from plcgen.generator.ir.names import FunctionKey
 from plcgen.generator.ir.nodes import Body, Call, Case, Const, Evaluate, Expr, Position, Statement, Units, Var

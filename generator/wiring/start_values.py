@@ -12,10 +12,10 @@ The mark is a hash of the values, so that other ones are taken even where a down
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 from typing import Final
 
 from plcgen.datatypes import DataType, type_to_json
+from plcgen.frozen import replace
 from plcgen.generator.checked import hash32
 from plcgen.generator.ir import nodes as ir
 from plcgen.generator.ir.build import compare, element, member, number

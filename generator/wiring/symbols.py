@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from msgspec import Struct
+
 from plcgen.errors import SourceError
-from plcgen.frozen import frozen
 from plcgen.generator.checked import CheckedModel
 from plcgen.generator.diagnostics import Code, Refusal
 from plcgen.generator.io_list.channels import Channel
@@ -18,8 +19,7 @@ from plcgen.generator.wiring.addresses import address_of
 LIST_NAME = "IO"  # of the tag table or global list, after the prefix
 
 
-@frozen
-class Symbol:
+class Symbol(Struct, frozen=True):
     """A channel on one target. The wiring reaches it as `variable`."""
 
     channel: Channel

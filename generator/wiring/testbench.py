@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import product
 from typing import Any
 
 from plcgen.datatypes import ArrayType, GridType, RealType, StructType, TextType
 from plcgen.errors import PlcgenError
+from plcgen.frozen import replace
 from plcgen.generator.checked import CheckedModel
 from plcgen.generator.ir import nodes as ir
 from plcgen.generator.ir.build import compare, element, for_each_element, member, number, words_of

@@ -16,9 +16,11 @@ from collections.abc import Callable, Iterator
 from functools import partial, reduce
 from itertools import product
 
+from msgspec import Struct
+
 from plcgen import datatypes
 from plcgen.datatypes import BitsType, DataType, EnumType, IntType, RealType, register_count
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 from plcgen.generator.frontend import operators
 from plcgen.generator.frontend.places import array_element
 from plcgen.generator.frontend.scope import local_type
@@ -44,8 +46,7 @@ def _store(place: Expr, value: Expr) -> Assign:
     return Assign(place, operators.stored(value, place.type, "", SPLICED))
 
 
-@frozen
-class Address:
+class Address(Struct, frozen=True):
     """The index of a word is a constant, plus a term for each loop around it."""
 
     constant: int

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 
 from rich.cells import cell_len, chop_cells
 from rich.segment import Segment
 from rich.style import Style
 
+from plcgen.frozen import replace
 from plcgen.hmi.core import scene
 
 PAGE, TEXT, MUTED = "#1b2232", "#e9eef7", "#9aa8bf"

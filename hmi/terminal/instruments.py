@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from typing import assert_never
 
 from rich.cells import cell_len
 from rich.segment import Segment
 
+from plcgen.frozen import replace
 from plcgen.hmi.core import scene
 from plcgen.hmi.terminal.blocks import BAD, MUTED, PAGE, TEXT, WARNING, Block, Line, blank, stacked, style, wrapped
 

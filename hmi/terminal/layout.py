@@ -5,12 +5,13 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import assert_never
 
 from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 
+from plcgen.frozen import replace
 from plcgen.hmi.core import scene
 from plcgen.hmi.core.hints import key_cap
 from plcgen.hmi.terminal import instruments

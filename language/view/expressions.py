@@ -13,6 +13,8 @@ from enum import Enum
 from functools import cache
 from typing import Any, TypeAlias
 
+from msgspec import Struct
+
 from plcgen.datatypes import (
     INTEGERS,
     REALS,
@@ -30,7 +32,6 @@ from plcgen.datatypes import (
     describe,
 )
 from plcgen.errors import PlcgenError, suggestion
-from plcgen.frozen import frozen
 from plcgen.values import accept, default_value, enum_class
 from plcgen.view.tag_paths import path_in, pattern_of
 
@@ -73,8 +74,7 @@ class ViewError(PlcgenError):
         self.remedy = remedy
 
 
-@frozen
-class Expression:
+class Expression(Struct, frozen=True):
     type: DataType
     function: Function
 
@@ -86,8 +86,7 @@ class Expression:
             return None
 
 
-@frozen
-class Call:
+class Call(Struct, frozen=True):
     """A call of a command. A form asks for the parameters that are `missing`."""
 
     command: str

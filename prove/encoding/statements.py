@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 
+from plcgen.frozen import replace
 from plcgen.prove.encoding import places
 from plcgen.prove.encoding.arithmetic import compare, truncated
 from plcgen.prove.encoding.expressions import assign, evaluate, scalar, store

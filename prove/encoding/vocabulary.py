@@ -5,7 +5,6 @@ A node that the simulator has gained or changed since is not modelled, so it can
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 
 from plcgen.prove.encoding.scan import NotModelled
@@ -47,8 +46,8 @@ _FIELDS = {
 
 
 @functools.cache
-def is_known(kind: type) -> bool:
-    fields = {each.name for each in dataclasses.fields(kind)} - _IN_EVERY_NODE
+def is_known(kind: type[tree.Value | tree.Statement]) -> bool:
+    fields = set(kind.__struct_fields__) - _IN_EVERY_NODE
     return kind.__name__ in _FIELDS and fields == set(_FIELDS[kind.__name__].split())
 
 

@@ -5,8 +5,7 @@ The result has every behaviour of the system, and more. Most interlocks hold in 
 
 from __future__ import annotations
 
-from dataclasses import replace
-
+from plcgen.frozen import replace
 from plcgen.prove.engines.system import Step, System
 from plcgen.prove.formulas.substitution import Substitution
 from plcgen.prove.formulas.terms import Op, Sort, Term, like

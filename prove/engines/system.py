@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
+from plcgen.frozen import replace
 from plcgen.prove.formulas.logic import both, choose
 from plcgen.prove.formulas.substitution import Substitution
 from plcgen.prove.formulas.terms import FALSE, Op, Term, like, parts

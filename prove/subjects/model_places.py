@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from plcgen import datatypes as declared
 from plcgen.controller.manifest import Manifest
 from plcgen.controller.paths import Steps, path_of, steps_of
 from plcgen.errors import PlcgenError
+from plcgen.frozen import replace
 from plcgen.prove.encoding.memory import Memory, Shape, leaves
 from plcgen.prove.formulas import integers, reals
 from plcgen.prove.formulas.terms import Sort, Term

@@ -6,13 +6,13 @@ The proof lets their outputs be anything, and a replay sets them.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from plcgen.controller.manifest import Manifest
 from plcgen.datatypes import ArrayType, BlockType, DataType, EnumType, Field, StructType
 from plcgen.externs import ExternFunction, existing_of, global_of, is_in_out
+from plcgen.frozen import replace
 from plcgen.generator.checked import CheckedModel
 from plcgen.generator.frontend.externs import pins_of
 from plcgen.generator.ir.names import ExistingArray, ExistingScalar, ExistingType, ExternKey

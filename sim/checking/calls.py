@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import chain
 
 from plcgen.errors import suggestion
+from plcgen.frozen import replace
 from plcgen.sim import datatypes as dt
 from plcgen.sim.checking import functions, members, pointers, tree
 from plcgen.sim.checking.caller import Caller

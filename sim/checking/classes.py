@@ -8,8 +8,10 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
 
+from msgspec import Struct, field
+
+from plcgen.frozen import replace
 from plcgen.sim import datatypes as dt
 from plcgen.sim.checking import tree
 from plcgen.sim.checking.coercion import same_type
@@ -23,8 +25,7 @@ BODY = ""
 """Among a block's members, this is the key of its own body."""
 
 
-@dataclass
-class _Dispatch:
+class _Dispatch(Struct):
     """`declared` is the member as the caller knows it, from the type that it has."""
 
     routine: Routine

@@ -6,10 +6,10 @@ import functools
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import chain
 from typing import Any, TypeVar
 
+from plcgen.frozen import replace
 from plcgen.sim import datatypes as dt
 from plcgen.sim import library
 from plcgen.sim.checking import vendor_rules

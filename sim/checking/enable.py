@@ -11,8 +11,7 @@ becomes
 
 from __future__ import annotations
 
-from dataclasses import replace
-
+from plcgen.frozen import replace
 from plcgen.sim.checking import functions
 from plcgen.sim.checking.context import Context
 from plcgen.sim.checking.tree import Routine

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import partial
 
+from plcgen.frozen import replace
 from plcgen.sim import datatypes as dt
 from plcgen.sim import library
 from plcgen.sim.checking import advice, calls, members, pointers, tree

@@ -6,7 +6,9 @@ import functools
 import re
 from collections.abc import Callable
 
-from plcgen.frozen import frozen, replace
+from msgspec import Struct
+
+from plcgen.frozen import replace
 from plcgen.sim import datatypes as dt
 from plcgen.sim.checking import tree
 from plcgen.sim.checking.coercion import base_type, constant_int, has_category, mismatch
@@ -19,8 +21,7 @@ LONGEST_RESULT = 1024
 """Of a string function, unless one of its arguments is longer."""
 
 
-@frozen
-class Invocation:
+class Invocation(Struct, frozen=True):
     rules: Operators
     name: str
     arguments: list[Value]
@@ -46,8 +47,7 @@ class Invocation:
         return max((each.type for each in values), key=lambda datatype: datatype.size), values
 
 
-@frozen
-class Function:
+class Function(Struct, frozen=True):
     parameters: tuple[str, ...]
     build: Callable[[Invocation], Value]
     extensible: bool = False

@@ -7,8 +7,8 @@ extend it. The values in the declaration come next, and `call_after_init` last. 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
+from plcgen.frozen import replace
 from plcgen.sim import datatypes as dt
 from plcgen.sim.checking import calls, tree
 from plcgen.sim.checking.caller import Caller

@@ -8,7 +8,8 @@ after each statement that writes one side, the other is made from it through suc
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from plcgen.sim import datatypes as dt
 from plcgen.sim.checking import tree
@@ -21,8 +22,7 @@ from plcgen.sim.reading import syntax
 _WORD_BITS = 16
 
 
-@dataclass
-class _Shared:
+class _Shared(Struct):
     """A variable and its views, each with the routine that passes its value on to the others."""
 
     places: list[Place]
@@ -116,8 +116,7 @@ def _bits(datatype: DataType, at: Position, is_padded: bool = True) -> int:
     return bits + -bits % _WORD_BITS if is_padded else bits
 
 
-@dataclass
-class _Copier:
+class _Copier(Struct):
     """Copies a variable into Siemens' bytes, or reads it from them."""
 
     scope: Scope

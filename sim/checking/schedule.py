@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from plcgen.errors import PlcgenError, SourceError, suggestion
 from plcgen.sim import datatypes as dt
@@ -18,8 +19,7 @@ from plcgen.sim.diagnostics import Code, Refusal
 from plcgen.sim.reading import syntax
 
 
-@dataclass
-class Entry:
+class Entry(Struct):
     routine: Routine
     instance: Field
     name: str
@@ -36,8 +36,7 @@ class Entry:
         return [*self.before, self.starter, *self.after]
 
 
-@dataclass
-class Schedule:
+class Schedule(Struct):
     entries: list[Entry] = field(default_factory=list)
     routines: list[Routine] = field(default_factory=list)
     power_up: list[Routine] = field(default_factory=list)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from msgspec import Struct
+
+from plcgen.frozen import replace
 from plcgen.sim import datatypes as dt
 from plcgen.sim.checking import calls, lifetimes, members, pointers, tree
 from plcgen.sim.checking.block_moves import block_move, is_block_move
@@ -25,8 +27,7 @@ from plcgen.sim.reading import syntax
 _COMPOUND = (syntax.If, syntax.Case, syntax.For, syntax.Loop)
 
 
-@dataclass(eq=False)
-class _Loop:
+class _Loop(Struct, eq=False):
     left_early: bool = False
 
 

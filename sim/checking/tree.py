@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
 
-from plcgen.frozen import mutable
+from msgspec import Struct, field, structs
+
+from plcgen.frozen import replace
 from plcgen.sim.datatypes import BOOL, BYTE, DataType, Elementary, Field, Record
 from plcgen.sim.diagnostics import Position, Refusal
 from plcgen.sim.reading import syntax
@@ -13,8 +14,7 @@ from plcgen.sim.reading import syntax
 VOID = Record("no value")
 
 
-@mutable
-class Value:
+class Value(Struct):
     type: DataType
 
     @property
@@ -23,18 +23,15 @@ class Value:
         return self.type
 
 
-@mutable
 class Const(Value):
     value: int | float | str
 
 
-@mutable
-class Place(Value):
-    read_only: bool = field(default=False, kw_only=True)
-    big_endian: bool = field(default=False, kw_only=True)
+class Place(Value, kw_only=True):
+    read_only: bool = False
+    big_endian: bool = False
 
 
-@mutable
 class Static(Place):
     offset: int
 
@@ -42,10 +39,7 @@ class Static(Place):
 class Local(Static):
     """A variable of the running call. If its routine can be entered again, each call has its own."""
 
-    __slots__ = ()
 
-
-@mutable
 class Own(Place):
     """A place in the instance whose body is running."""
 
@@ -55,16 +49,12 @@ class Own(Place):
 class Callee(Place):
     """The instance that is being called."""
 
-    __slots__ = ()
 
-
-@mutable
 class Member(Place):
     base: Value
     offset: int
 
 
-@mutable
 class Element(Place):
     base: Value
     indices: list[Value]
@@ -72,14 +62,12 @@ class Element(Place):
     at: Position
 
 
-@mutable
 class Referent(Place):
     """The place that the address in `slot` points to."""
 
     slot: Place
 
 
-@mutable
 class Pointee(Place):
     """What a pointer points to. The part of it that is used must be inside the pointer's variable."""
 
@@ -88,7 +76,6 @@ class Pointee(Place):
     at: Position
 
 
-@mutable
 class NotCallee(Place):
     """An instance whose input `name` an argument reads. It is a fault if this is the instance that is being called."""
 
@@ -97,20 +84,17 @@ class NotCallee(Place):
     at: Position
 
 
-@mutable
 class Slice(Place):
     base: Value
     shift: int
 
 
-@mutable
 class Unary(Value):
     operator: str
     operand: Value
     at: Position
 
 
-@mutable
 class Binary(Value):
     operator: str
     left: Value
@@ -120,28 +104,24 @@ class Binary(Value):
     """False for a step of a conversion, which is not an operation of the program's."""
 
 
-@mutable
 class Compare(Value):
     operator: str
     left: Value
     right: Value
 
 
-@mutable
 class Convert(Value):
     operand: Value
     at: Position
     written: bool
 
 
-@mutable
 class Reinterpret(Value):
     """The same bits under another type."""
 
     operand: Value
 
 
-@mutable
 class AddressOf(Value):
     """A pointer to a place. It may move about in `variable`, or if that is not known, in the program's memory."""
 
@@ -149,7 +129,6 @@ class AddressOf(Value):
     variable: Static | Own | None
 
 
-@mutable
 class Then(Value):
     """A value that some steps come before."""
 
@@ -157,7 +136,6 @@ class Then(Value):
     result: Value
 
 
-@mutable
 class Intrinsic(Value):
     """A standard function that is compiled in line."""
 
@@ -166,7 +144,6 @@ class Intrinsic(Value):
     at: Position
 
 
-@mutable
 class Hosted(Value):
     """A standard function that Python computes: see running/host.py."""
 
@@ -175,7 +152,6 @@ class Hosted(Value):
     at: Position
 
 
-@mutable
 class Call(Value):
     routine: Routine
     instance: Value | None
@@ -188,36 +164,30 @@ class Call(Value):
     """False for a call that the checker adds."""
 
 
-@mutable
-class Statement:
+class Statement(Struct):
     at: Position
 
 
-@mutable
 class Assign(Statement):
     target: Place
     value: Value
 
 
-@mutable
 class Evaluate(Statement):
     value: Value
 
 
-@mutable
 class If(Statement):
     branches: list[tuple[Position, Value, list[Statement]]]
     otherwise: list[Statement]
 
 
-@mutable
 class Case(Statement):
     selector: Value
     arms: list[tuple[list[tuple[int, int]], list[Statement]]]
     otherwise: list[Statement]
 
 
-@mutable
 class For(Statement):
     counter: Place
     first: Value
@@ -230,7 +200,6 @@ class For(Statement):
     """Nothing leaves the loop early."""
 
 
-@mutable
 class Loop(Statement):
     condition: Value
     condition_at: Position
@@ -238,26 +207,22 @@ class Loop(Statement):
     is_repeat: bool
 
 
-@mutable
 class Jump(Statement):
     keyword: str
     label: str
 
 
-@mutable
 class Label(Statement):
     name: str
 
 
-@mutable
 class Stop(Statement):
     """A fault."""
 
     cause: str
 
 
-@dataclass(eq=False)
-class Routine:
+class Routine(Struct, eq=False):
     """A POU, an action or a method. Temporaries, and all variables of a function or a method, have fixed places."""
 
     name: str
@@ -346,7 +311,7 @@ def parts(value: Value) -> list[Value]:
     """Lists a value and those that it is made of, apart from the arguments of calls."""
     found = [value]
     for part in found:  # which grows
-        for held in (getattr(part, each.name) for each in fields(part)):
+        for held in structs.astuple(part):
             found += [each for each in (held if isinstance(held, list) else [held]) if isinstance(each, Value)]
     return found
 

@@ -10,8 +10,9 @@ from __future__ import annotations
 import struct
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from enum import IntEnum
+
+from msgspec import Struct, field
 
 from plcgen.sim import datatypes as dt
 from plcgen.sim.checking.project import Project
@@ -39,8 +40,7 @@ class Outcome(IntEnum):
     CONTINUE = 4
 
 
-@dataclass
-class Module:
+class Module(Struct):
     project: Project
     image: Image
     symbols: dict[Routine, str]

@@ -26,10 +26,10 @@ def fixed_key(place: Value) -> tuple[type, int, DataType] | None:
 
 def evaluate(code: Emitter, node: Value) -> str:
     match node:
-        case tree.Const(type=Text(wide=wide), value=str(text)):
-            return constant(code, encode_text(text, wide) + b"\0\0")
         case tree.Const(value=int(number) | float(number)):
             return literal(node.scalar, number)
+        case tree.Const(type=Text(wide=wide), value=str(text)):
+            return constant(code, encode_text(text, wide) + b"\0\0")
         case tree.Slice():
             part = code.op(f"lshr i64 {evaluate(code, node.base)}, {node.shift}")
             if node.type is dt.BOOL:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from plcgen import manifest as schema
 from plcgen.controller import codec
@@ -23,8 +24,7 @@ from plcgen.values import grid_words, nest
 MOST_ELEMENTS = 16_000_000
 
 
-@dataclass
-class Leaf:
+class Leaf(Struct, dict=True):
     """A scalar, text or grid. A write also goes to the other paths and the address, since they overwrite `path`."""
 
     machine: Machine

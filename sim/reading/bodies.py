@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 
+from plcgen.frozen import replace
 from plcgen.sim.diagnostics import Code, Position, Refusal, unsupported
 from plcgen.sim.reading import il, syntax
 from plcgen.sim.reading.diagrams import Diagram, has_edges

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
 
+from plcgen.frozen import replace
 from plcgen.sim.datatypes import ELEMENTARY, Section
 from plcgen.sim.diagnostics import Code, Position, Refusal, unsupported
 from plcgen.sim.reading import syntax

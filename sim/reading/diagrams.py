@@ -9,7 +9,8 @@ A box runs when its output is first needed. A function's output becomes a wire: 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from plcgen.sim.diagnostics import Code, Position, Refusal, unsupported
 from plcgen.sim.reading import boxes, networks, syntax
@@ -26,8 +27,7 @@ def has_edges(diagram: Element) -> bool:
     return any(each.get(name) in _TRIGGERS for each in diagram.iter("{*}*") for name in ("edge", "edgeIn", "edgeOut"))
 
 
-@dataclass
-class _Path:
+class _Path(Struct):
     """What one coil, variable or pin has found on its way back to the rail."""
 
     power: dict[Element, Expression] = field(default_factory=dict)

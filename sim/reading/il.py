@@ -9,9 +9,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
+from msgspec import Struct, field
+
+from plcgen.frozen import replace
 from plcgen.sim.diagnostics import Code, Position, Refusal
 from plcgen.sim.reading import rewriting, syntax
 from plcgen.sim.reading.lexer import Token
@@ -55,8 +57,7 @@ def read_result(tokens: list[Token], pou: Rewriting, at: Position) -> tuple[list
     return lowering.statements, lowering.current(at)
 
 
-@dataclass
-class _Instruction:
+class _Instruction(Struct):
     at: Position
     operator: str
     """This is in upper case. A label has ":", with its name as the operand."""
@@ -141,8 +142,7 @@ def _labels_that_need_the_result(instructions: list[_Instruction]) -> set[str]:
     return {instructions[number].label for number in live if instructions[number].operator == ":"}
 
 
-@dataclass
-class _Join:
+class _Join(Struct):
     """The wire in which the current result reaches a label."""
 
     wire: syntax.Name

@@ -7,9 +7,9 @@ POU of its own.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from itertools import pairwise
 
+from plcgen.frozen import replace
 from plcgen.sim.diagnostics import Code, Refusal
 from plcgen.sim.reading import syntax
 from plcgen.sim.reading.builder import unquoted

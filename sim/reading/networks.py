@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from plcgen.sim.reading.elements import Element, child, children, tag, vendor_data
 
@@ -102,8 +103,7 @@ def _by_rows(elements: list[Element]) -> list[Element]:
     return [each for row in rows for each in sorted(row, key=position)]
 
 
-@dataclass(eq=False)
-class Bypass:
+class Bypass(Struct, eq=False):
     """Parallel branches of CODESYS with short-circuit evaluation: those with boxes run only if no other conducts."""
 
     start: list[Element]

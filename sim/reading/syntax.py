@@ -3,32 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import field
 from typing import Literal, TypeAlias
 
-from plcgen.frozen import mutable
+from msgspec import Struct, field
+
 from plcgen.sim.datatypes import Section
 from plcgen.sim.diagnostics import Position, Refusal
 from plcgen.sim.dialects import DialectName
 
 
-@mutable
-class Node:
+class Node(Struct):
     at: Position
 
 
 class Expression(Node):
-    __slots__ = ()
+    pass
 
 
-@mutable
 class Constant(Expression):
     value: int | float | str
     """Times and dates are in nanoseconds."""
     type_name: str | None = None
 
 
-@mutable
 class Name(Expression):
     text: str
     scope: Literal["any", "local", "global", "wire", "level"] = "any"
@@ -36,62 +33,52 @@ class Name(Expression):
     The level of an edge-triggered input is what its caller gave."""
 
 
-@mutable
 class Address(Expression):
     text: str
 
 
-@mutable
 class Member(Expression):
     base: Expression
     name: str
 
 
-@mutable
 class Index(Expression):
     base: Expression
     indices: list[Expression]
 
 
-@mutable
 class Slice(Expression):
     base: Expression
     bits: int
     number: int
 
 
-@mutable
 class Dereference(Expression):
     base: Expression
 
 
-@mutable
 class PointerTo(Expression):
     """A type, as an argument of __NEW or SIZEOF."""
 
     target: Expression
 
 
-@mutable
 class Unary(Expression):
     operator: str
     operand: Expression
 
 
-@mutable
 class Binary(Expression):
     operator: str
     left: Expression
     right: Expression
 
 
-@mutable
 class Range(Expression):
     low: Expression
     high: Expression
 
 
-@mutable
 class Argument(Node):
     name: str | None
     value: Expression
@@ -99,7 +86,6 @@ class Argument(Node):
     negated: bool = False
 
 
-@mutable
 class Call(Expression):
     callee: Expression
     arguments: list[Argument]
@@ -107,25 +93,21 @@ class Call(Expression):
     """A box of a diagram: its pins are in order, whatever their names."""
 
 
-@mutable
 class ArrayValue(Expression):
     items: list[Expression]
     """`3(x)`, a repetition, is a call of a constant."""
 
 
-@mutable
 class StructValue(Expression):
     items: list[Argument]
 
 
-@mutable
 class Unsupported(Expression):
     """An expression that is read but cannot be run."""
 
     what: str
 
 
-@mutable
 class Zero(Expression):
     """The value of all zero bits, in the type of another expression."""
 
@@ -133,16 +115,14 @@ class Zero(Expression):
 
 
 class Statement(Node):
-    __slots__ = ()
+    pass
 
 
-@mutable
 class Assignment(Statement):
     targets: list[Expression]
     value: Expression
 
 
-@mutable
 class Binding(Statement):
     """`reference REF= place`"""
 
@@ -150,18 +130,15 @@ class Binding(Statement):
     place: Expression
 
 
-@mutable
 class Evaluation(Statement):
     value: Expression
 
 
-@mutable
 class Branch(Node):
     condition: Expression
     body: list[Statement]
 
 
-@mutable
 class If(Statement):
     branches: list[Branch]
     otherwise: list[Statement] | None = None
@@ -169,21 +146,18 @@ class If(Statement):
     """It was not written as an IF, so no semicolon has to follow."""
 
 
-@mutable
 class Label(Statement):
     """The values of a CASE arm, or the target of a jump."""
 
     values: list[Expression]
 
 
-@mutable
 class Case(Statement):
     selector: Expression
     body: list[Statement]
     otherwise: list[Statement] | None
 
 
-@mutable
 class For(Statement):
     counter: Expression
     first: Expression
@@ -192,20 +166,17 @@ class For(Statement):
     body: list[Statement]
 
 
-@mutable
 class Loop(Statement):
     condition: Expression
     body: list[Statement]
     is_repeat: bool
 
 
-@mutable
 class Jump(Statement):
     keyword: str
     label: str = ""
 
 
-@mutable
 class VariableOrCall(Statement):
     """SFC and IL name a variable just as they name an action or an instance. The checker picks the list that fits."""
 
@@ -215,10 +186,9 @@ class VariableOrCall(Statement):
 
 
 class Semicolon(Statement):
-    __slots__ = ()
+    pass
 
 
-@mutable
 class NamedType(Node):
     name: str
     size: Expression | None = None
@@ -228,19 +198,16 @@ class NamedType(Node):
     """These are for a block's FB_init."""
 
 
-@mutable
 class PointerType(Node):
     target: TypeSpec
     is_reference: bool = False
 
 
-@mutable
 class ArrayType(Node):
     dimensions: list[Range | None]
     element: TypeSpec
 
 
-@mutable
 class StructType(Node):
     fields: list[Variable]
     is_union: bool = False
@@ -248,7 +215,6 @@ class StructType(Node):
     """The structure that it EXTENDS."""
 
 
-@mutable
 class EnumType(Node):
     members: list[tuple[str, Expression | None]]
     base: str | None = None
@@ -257,7 +223,6 @@ class EnumType(Node):
 TypeSpec: TypeAlias = NamedType | PointerType | ArrayType | StructType | EnumType
 
 
-@mutable
 class Variable(Node):
     name: str
     type: TypeSpec
@@ -286,14 +251,15 @@ Use: TypeAlias = tuple[str, Position]
 """A feature that some vendor refuses, and where it was used."""
 
 
-@mutable
-class Unit(Node):
+class _Annotated(Node, kw_only=True):
+    uses: list[Use] = field(default_factory=list)
+    attributes: dict[str, str] = field(default_factory=dict)
+
+
+class Unit(_Annotated):
     name: str
-    uses: list[Use] = field(default_factory=list, kw_only=True)
-    attributes: dict[str, str] = field(default_factory=dict, kw_only=True)
 
 
-@mutable
 class Pou(Unit):
     keyword: str
     """FUNCTION, FUNCTION_BLOCK, PROGRAM, ORGANIZATION_BLOCK, INTERFACE or METHOD."""
@@ -314,27 +280,23 @@ def accessor_key(name: str, accessor: str) -> str:
     return f"{name.upper()}.{accessor}"
 
 
-@mutable
 class TypeDeclaration(Unit):
     type: TypeSpec
     initial: Expression | None
 
 
-@mutable
 class DataBlock(Unit):
     type: TypeSpec
     retain: bool
     start_values: list[Statement]
 
 
-@mutable
 class GlobalList(Unit):
     variables: list[Variable]
     configured: list[Variable] = field(default_factory=list)
     """These are from VAR_CONFIG. Each is named by its path."""
 
 
-@mutable
 class Task(Node):
     name: str
     interval: Expression | None
@@ -344,7 +306,6 @@ class Task(Node):
     """False for a Siemens interrupt, which runs beside a cycle that has no interval."""
 
 
-@mutable
 class ProgramInstance(Node):
     name: str
     program: str
@@ -352,7 +313,6 @@ class ProgramInstance(Node):
     arguments: list[Argument] = field(default_factory=list)
 
 
-@mutable
 class Configuration(Unit):
     resources: list[str] = field(default_factory=list)
     variables: list[Variable] = field(default_factory=list)
@@ -364,7 +324,6 @@ class Configuration(Unit):
         return next((task for task in reversed(self.tasks) if task.name.upper() == (instance.task or "").upper()), None)
 
 
-@mutable
 class Unreadable(Unit):
     """A unit that could not be parsed. It has no name when not even that could be read."""
 
@@ -372,8 +331,7 @@ class Unreadable(Unit):
     refusal: Refusal
 
 
-@mutable
-class File:
+class File(Struct):
     units: list[Unit]
     dialect: DialectName | None
     """The vendor whose syntax it shows."""

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
+from plcgen.frozen import replace
 from plcgen.sim.diagnostics import Code, Position, Refusal
 from plcgen.sim.reading import lexer, syntax
 from plcgen.sim.reading.elements import Document, Element, child, children, tag

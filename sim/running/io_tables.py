@@ -6,7 +6,8 @@ import struct
 from collections.abc import Sequence
 from enum import Enum
 
-from plcgen.frozen import frozen
+from msgspec import Struct
+
 from plcgen.sim.dialects import DIALECTS
 from plcgen.sim.running import values
 from plcgen.sim.running.addresses import AREA_SIZE, TABLE_LENGTH, locate
@@ -22,8 +23,7 @@ class Access(Enum):
     READ_INPUT_REGISTERS = "%IW0", "IB_READ"
 
 
-@frozen
-class IoTable:
+class IoTable(Struct, frozen=True):
     """Bits or words in memory, numbered from the one at `offset`."""
 
     memory: bytearray

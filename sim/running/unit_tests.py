@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec import Struct, field
+
 from plcgen.errors import PlcFault
-from plcgen.frozen import frozen
 
 APPLICATION = "Device.Application."
 """An instance's path begins with this, as on CODESYS."""
 _DISABLED = "disabled_"
 
 
-@frozen
-class Failure:
+class Failure(Struct, frozen=True):
     """An assertion that did not hold. `place` is its file's name and its line, as `name:line`."""
 
     assertion: str
@@ -25,8 +24,7 @@ class Failure:
     message: str
 
 
-@dataclass
-class Test:
+class Test(Struct):
     name: str
     is_skipped: bool = False
     is_ordered: bool = False
@@ -46,8 +44,7 @@ class Test:
             self.errors.append(error)
 
 
-@dataclass
-class Suite:
+class Suite(Struct):
     path: str
     tests: dict[str, Test] = field(default_factory=dict)
     rounds: int = 0

@@ -5,10 +5,10 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import Any
 
 from plcgen.errors import PlcgenError, suggestion
+from plcgen.frozen import replace
 from plcgen.sim import datatypes as dt
 from plcgen.sim.datatypes import DataType, Field, Record
 from plcgen.sim.dialects import DIALECTS

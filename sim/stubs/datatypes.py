@@ -6,11 +6,11 @@ import builtins
 import keyword
 import math
 import re
-from dataclasses import replace
 
 import plcgen
 from plcgen.datatypes import BIT_STRINGS, INTEGERS, LARGEST_REAL, REALS
 from plcgen.declarations import MAX_ELEMENTS
+from plcgen.frozen import replace
 from plcgen.sim import datatypes as dt
 from plcgen.sim import library
 from plcgen.sim.checking.expressions import Scope

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from plcgen.externs import Extern
+from plcgen.frozen import replace
 from plcgen.sim.checking.expressions import Scope
 from plcgen.sim.checking.project import Project
 from plcgen.sim.checking.tree import Routine

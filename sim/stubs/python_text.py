@@ -7,8 +7,10 @@ import keyword
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import count
+
+from plcgen.frozen import replace
 
 
 def python_name(name: str, taken: Collection[str]) -> str:

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, Final, NoReturn
 
 import pytest
+from msgspec import Struct
 
 from plcgen.controller.plant import Plant, create_plant, load_plant
 from plcgen.errors import suggestion
-from plcgen.frozen import frozen
 from plcgen.games import game_path
 from plcgen.generator.targets import TARGETS
 from plcgen.verify.testing.recording import PYTHON
@@ -18,8 +18,7 @@ from plcgen.verify.testing.recording import PYTHON
 _OPTIONS: Final = ("model", "cycle_ms", "targets", "plant")
 
 
-@frozen
-class Marker:
+class Marker(Struct, frozen=True):
     model: Path
     cycle_ms: float
     targets: tuple[str, ...]

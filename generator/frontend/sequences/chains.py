@@ -15,8 +15,10 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
+from msgspec import Struct
+
 from plcgen.datatypes import BlockType, DataType, Field
-from plcgen.frozen import frozen, replace
+from plcgen.frozen import replace
 from plcgen.generator.diagnostics import AlreadyReported, Code, Refusal
 from plcgen.generator.frontend import operators, refusing
 from plcgen.generator.frontend.context import ModelTranslator
@@ -45,8 +47,7 @@ _TIME_LEFT = replace(ir.DINT.within(0, LONGEST_TIME), is_time=True)
 MOST_WAITS = 1000
 
 
-@frozen
-class Chain:
+class Chain(Struct, frozen=True):
     """`advance` runs ahead of the block's `scan`. The block must declare the `variables`."""
 
     variables: tuple[ir.Variable, ...]

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 from typing import Final
 
-from plcgen.frozen import frozen, replace
+from msgspec import Struct
+
+from plcgen.frozen import replace
 from plcgen.generator.ir.nodes import Position
 
 END: Final = -1
 FAULT: Final = -2
 
 
-@frozen
-class Transition:
+class Transition(Struct, frozen=True):
     """`targets` are places in the chart's `steps`, or END or FAULT. If there are several, the code between chooses."""
 
     condition: str
     targets: tuple[int, ...]
 
 
-@frozen
-class ChartStep:
+class ChartStep(Struct, frozen=True):
     """One wait. Several can share a name and a number."""
 
     name: str
@@ -30,8 +30,7 @@ class ChartStep:
     timeout: Transition | None = None
 
 
-@frozen
-class Chart:
+class Chart(Struct, frozen=True):
     block: str
     name: str
     doc: str

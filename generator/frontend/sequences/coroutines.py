@@ -6,13 +6,14 @@ import ast
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import field
 from itertools import count
 from typing import Any
 
+from msgspec import Struct, field
+
 from plcgen.datatypes import BlockType, DataType, EnumType, TextType
 from plcgen.declarations import DeclarationError, data_type, evaluated
-from plcgen.frozen import frozen, mutable, replace
+from plcgen.frozen import replace
 from plcgen.generator.diagnostics import AlreadyReported, Code, Refusal
 from plcgen.generator.frontend import (
     attributes,
@@ -63,8 +64,7 @@ _AWAIT = "Await wait(), until(), next_scan(), or an `async def` method of this b
 _Assigned = frozenset[Binding] | None
 
 
-@frozen
-class _Condition:
+class _Condition(Struct, frozen=True):
     """A lambda, or a method that is not called. `ahead` runs before each `test`."""
 
     ahead: ir.Body
@@ -72,8 +72,7 @@ class _Condition:
     text: str
 
 
-@mutable
-class Coroutines:
+class Coroutines(Struct):
     """Translates the coroutines of one sequence."""
 
     translator: ModelTranslator

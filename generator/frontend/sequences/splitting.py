@@ -13,10 +13,11 @@ may have passes that do not. It stays a real loop, which a wait leaves, and whic
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import field
 from typing import TypeAlias
 
-from plcgen.frozen import frozen, mutable, replace
+from msgspec import Struct, field
+
+from plcgen.frozen import replace
 from plcgen.generator.diagnostics import Code, Refusal
 from plcgen.generator.frontend import operators
 from plcgen.generator.frontend.sequences.kept import range_of
@@ -41,21 +42,18 @@ MOST_STATEMENTS = 50_000
 _LEAVE = ir.Jump("leave")
 
 
-@frozen
-class _Rest:
+class _Rest(Struct, frozen=True):
     body: ir.Body
 
 
-@frozen
-class _InLoop:
+class _InLoop(Struct, frozen=True):
     """`escapes` is set inside a real loop. It collects the jumps that lead further out, each with its flag."""
 
     loop: ir.For | While
     escapes: list[tuple[ir.Var, ir.Statement]] | None = None
 
 
-@frozen
-class _InTry:
+class _InTry(Struct, frozen=True):
     """It is `past` the first part while `except` or `else` runs."""
 
     statement: Try
@@ -65,8 +63,7 @@ class _InTry:
 Frames: TypeAlias = tuple[_Rest | _InLoop | _InTry | Awaited, ...]  # the innermost first
 
 
-@frozen
-class _Code:
+class _Code(Struct, frozen=True):
     """If it `goes_on`, some way through `body` reaches its end. Every other way ends with a jump."""
 
     body: ir.Body = ()
@@ -79,8 +76,7 @@ class _Code:
         return _Code(self.body + rest.body, rest.goes_on)
 
 
-@mutable
-class Splitter:
+class Splitter(Struct):
     """`enter` gives the statements that begin a wait, and `end` those that end the sequence, or stop it at a timeout.
 
     `reached` lists the waits that were come to, with what is left to do after each.

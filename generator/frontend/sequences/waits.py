@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from plcgen.frozen import frozen
 from plcgen.generator.ir import nodes as ir
 from plcgen.generator.ir.build import constant_value
 from plcgen.generator.ir.walk import bodies, statements
 
 
-@frozen(slots=True)
-class Wait(ir.Region):
+class Wait(ir.Region, frozen=True):
     """Waits in the step `name`, for its `test` or else for its `time`. With both, that is a timeout.
 
     `body` runs ahead of each test. `texts` has the test and the time as the model spells them.
@@ -24,23 +22,19 @@ class Wait(ir.Region):
         return self.test is not None and self.time is not None
 
 
-@frozen(slots=True)
-class While(ir.Region):
+class While(ir.Region, frozen=True):
     """Repeats `body` until a jump leaves it. Each pass waits."""
 
 
-@frozen(slots=True)
-class Awaited(ir.Region):
+class Awaited(ir.Region, frozen=True):
     """The body of an awaited method. A `leave` jumps to its end."""
 
 
-@frozen(slots=True)
-class Raise(ir.Region):
+class Raise(ir.Region, frozen=True):
     """Raises TimeoutError."""
 
 
-@frozen(slots=True)
-class Try(ir.Region):
+class Try(ir.Region, frozen=True):
     """`body` holds one region for each part: `try`, `except TimeoutError`, `else` and `finally`."""
 
     catches: bool

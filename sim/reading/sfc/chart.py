@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from plcgen.errors import suggestion
 from plcgen.sim.diagnostics import Code, Position, Refusal
@@ -13,8 +14,7 @@ TIMED_QUALIFIERS = ("L", "D", "SD", "DS", "SL")
 QUALIFIERS = ("N", "R", "S", "P", "P1", "P0", *TIMED_QUALIFIERS)
 
 
-@dataclass
-class Association:
+class Association(Struct):
     """A step's use of an action, or of a BOOL variable in its place. Text can leave the qualifier empty."""
 
     at: Position
@@ -35,8 +35,7 @@ class Association:
         return self.name.upper()
 
 
-@dataclass
-class Step:
+class Step(Struct):
     at: Position
     name: str
     is_initial: bool
@@ -49,8 +48,7 @@ class Step:
     maximum_time: Expression | None = None
 
 
-@dataclass
-class Transition:
+class Transition(Struct):
     at: Position
     sources: list[str]
     targets: list[str]
@@ -60,8 +58,7 @@ class Transition:
     priority: int | None = None
 
 
-@dataclass
-class Chart:
+class Chart(Struct):
     at: Position
     steps: dict[str, Step] = field(default_factory=dict)
     transitions: list[Transition] = field(default_factory=list)

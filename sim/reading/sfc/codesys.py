@@ -12,8 +12,10 @@ library/charts.st has the blocks.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, is_dataclass, replace
 
+from msgspec import Struct, structs
+
+from plcgen.frozen import replace
 from plcgen.sim.reading import syntax
 from plcgen.sim.reading.rewriting import Rewriting, all_of, any_of, call, member, negation, no_time, store, truth, when
 from plcgen.sim.reading.sfc.chart import Association, Chart, Step, Transition
@@ -26,8 +28,7 @@ FLAGS = {
 """These are the types of the variables that steer a chart, by their names without the leading SFC."""
 
 
-@dataclass
-class Settings:
+class Settings(Struct):
     owner: str
     """This is the name of the action or the POU whose body the chart is."""
     flags: dict[str, Expression]
@@ -184,5 +185,5 @@ def _nodes(root: object) -> Iterator[syntax.Node]:
             yield item
         if isinstance(item, list):
             waiting += item
-        elif is_dataclass(item):
-            waiting += [getattr(item, each.name) for each in fields(item)]
+        elif isinstance(item, Struct):
+            waiting += structs.astuple(item)

@@ -14,8 +14,8 @@ last one wins. library/charts.st has the blocks.
 from __future__ import annotations
 
 import bisect
-from dataclasses import replace
 
+from plcgen.frozen import replace
 from plcgen.sim.reading import syntax
 from plcgen.sim.reading.rewriting import Rewriting, all_of, any_of, call, member, negation, no_time, store, truth, when
 from plcgen.sim.reading.sfc.chart import Association, Chart, Transition

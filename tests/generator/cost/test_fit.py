@@ -1,7 +1,6 @@
-from dataclasses import replace
-
 import pytest
 
+from plcgen.frozen import replace
 from plcgen.generator.cost.cpus import cpu_named
 from plcgen.generator.cost.fit import Fit
 from plcgen.generator.options import Options

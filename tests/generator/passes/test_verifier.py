@@ -1,9 +1,8 @@
 """The verifier and the table notice a pass that is missing or out of place."""
 
-from dataclasses import replace
-
 import pytest
 
+from plcgen.frozen import replace
 from plcgen.generator import checking, pipeline
 from plcgen.generator.ir import nodes as ir
 from plcgen.generator.ir.verifier import MalformedIR
