@@ -58,7 +58,7 @@ def _lalr() -> lark.Lark:
 
 class _Reduction(NamedTuple):
     size: int
-    build: Callable[[list[Any]], Any]
+    build: Callable[[list[Any]], Any] | None  # None for a rule that only hands on its one part
     symbol: str
 
 
@@ -69,14 +69,18 @@ def _automaton(start: str) -> tuple[dict[int, dict[str, Any]], int, int]:
     lark's own loop over these tables spends most of its time hashing rules.
     """
     tables: Any = _lalr().parse_interactive(start=start).parser_state.parse_conf
-    by_rule = {
-        rule: _Reduction(len(rule.expansion), tables.callbacks[rule], str(rule.origin.name)) for rule in _lalr().rules
-    }
+    builders = {rule: None if _hands_on(rule) else tables.callbacks[rule] for rule in _lalr().rules}
+    by_rule = {rule: _Reduction(len(rule.expansion), build, str(rule.origin.name)) for rule, build in builders.items()}
     actions = {
         state: {symbol: target if isinstance(target, int) else by_rule[target] for symbol, (_, target) in row.items()}
         for state, row in tables.states.items()
     }
     return actions, tables.start_state, tables.end_state
+
+
+def _hands_on(rule: lark.grammar.Rule) -> bool:
+    names = [each.name for each in rule.expansion]
+    return rule.options.expand1 and not rule.alias and len(names) == 1 and not names[0].startswith("_")
 
 
 PouReader = Callable[[list[Token]], syntax.Pou | None]
@@ -209,10 +213,12 @@ def parse_tokens(tokens: list[Token], start: str, at: Position) -> Any:
             token = token._replace(type=(terminal := "NAME"))
         while type(action := table[states[-1]].get(terminal)) is _Reduction:
             size, build, symbol = action
-            kept = len(values) - size
-            values[kept:] = [build(values[kept:])]
-            del states[kept + 1 :]
-            states.append(table[states[-1]][symbol])
+            if build is None:
+                states[-1] = table[states[-2]][symbol]
+            else:
+                kept = len(values) - size
+                values[kept:] = [build(values[kept:])]
+                states[kept + 1 :] = [table[states[kept]][symbol]]
             if states[-1] == last and terminal == "$END":
                 return values[-1]
         if action is None:

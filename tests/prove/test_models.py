@@ -1,12 +1,14 @@
 """Proofs of models, on their generated code. A counterexample is run again under CPython."""
 
+from dataclasses import replace
+
 import pytest
 
 from plcgen import PlcFault, PlcgenError, SourceError
 from plcgen.controller.model import ModelController
 from plcgen.loading import load_model
 from plcgen.prove import text
-from plcgen.prove.results import Result, Verdict
+from plcgen.prove.results import Verdict
 from tests.prove.proofs import in_order, model_file, of_model, pasted, verdicts
 
 PLANT = """
@@ -240,5 +242,5 @@ def test_an_overflow_that_stays_unknown_has_a_remedy(tmp_path, verdict, has_reme
             self.count += self.pulses
     """
     report = of_model(tmp_path, source, with_checks=True)
-    report.checks = [Result(each.name, verdict) for each in report.checks]
+    report.checks = [replace(each, verdict=verdict, counterexample=None) for each in report.checks]
     assert any("Clamp it" in line for line in text.lines(report)) == has_remedy
