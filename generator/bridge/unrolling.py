@@ -7,7 +7,7 @@ for address in range(27, 29):                ->      registers[27] = image[27]
 from __future__ import annotations
 
 from plcgen.generator.ir.build import code_in, constant_value, number
-from plcgen.generator.ir.nodes import Assign, Binary, Body, Const, Expr, For, Statement, Var
+from plcgen.generator.ir.nodes import Assign, Binary, Body, Const, Expr, For, If, Statement, Var
 from plcgen.generator.ir.walk import rewrite_expressions, rewrite_statements
 from plcgen.protocol import PAGE_SIZE
 
@@ -17,13 +17,15 @@ def unrolled(body: Body) -> Body:
     return rewrite_statements(body, _written_out)
 
 
-def _written_out(loop: Statement) -> Body:
-    match loop:
-        case For(start=Const(value=int(start)), stop=Const(value=int(stop))):
-            passes, code = range(start, stop, loop.step), code_in(loop.body)
+def _written_out(statement: Statement) -> Body:
+    match statement:
+        case If(test=Const(value=False), otherwise=()):
+            return ()  # the proofs drop it too, but only after the loop around it has been judged
+        case For(variable=counter, start=Const(value=int(start)), stop=Const(value=int(stop))):
+            passes, code = range(start, stop, statement.step), code_in(statement.body)
             if len(passes) <= PAGE_SIZE and len(code) == 1 and isinstance(code[0], Assign):
-                return tuple(statement for value in passes for statement in _one_pass(code, loop.variable, value))
-    return (loop,)
+                return tuple(each for value in passes for each in _one_pass(code, counter, value))
+    return (statement,)
 
 
 def _one_pass(code: Body, counter: Var, value: int) -> Body:

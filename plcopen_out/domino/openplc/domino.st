@@ -649,9 +649,7 @@ END_VAR
             + WORD_TO_DINT(request[3])) MOD CHECK_MODULUS;
         check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[4]) * CHECK_FACTOR
             + WORD_TO_DINT(request[5])) MOD CHECK_MODULUS;
-        FOR i := 6 TO 6 DO
-            check := (check * CHECK_FACTOR + WORD_TO_DINT(request[i])) MOD CHECK_MODULUS;
-        END_FOR;
+        check := (check * CHECK_FACTOR + WORD_TO_DINT(request[6])) MOD CHECK_MODULUS;
         IF check = check_word THEN
             registers[188] := 16#0;
             registers[189] := 16#0;

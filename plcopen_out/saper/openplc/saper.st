@@ -1169,9 +1169,7 @@ END_VAR
             + WORD_TO_DINT(request[17])) MOD CHECK_MODULUS;
         check := ((CHECK_MODULUS - check) * PAIR_FACTOR + WORD_TO_DINT(request[18]) * CHECK_FACTOR
             + WORD_TO_DINT(request[19])) MOD CHECK_MODULUS;
-        FOR i := 20 TO 20 DO
-            check := (check * CHECK_FACTOR + WORD_TO_DINT(request[i])) MOD CHECK_MODULUS;
-        END_FOR;
+        check := (check * CHECK_FACTOR + WORD_TO_DINT(request[20])) MOD CHECK_MODULUS;
         IF check = check_word THEN
             registers[188] := 16#0;
             registers[189] := 16#0;
