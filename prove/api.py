@@ -117,11 +117,7 @@ def _prove(make_subject: Callable[[Deadline], Subject], names: list[str], reques
     with _deep_recursion():
         try:
             subject = make_subject(deadline)
-            report.checks = (
-                [Result(each.name, is_overflow=each.is_overflow) for each in subject.checks]
-                if request.with_checks
-                else []
-            )
+            report.checks = [each.undecided() for each in subject.checks] if request.with_checks else []
             for_checks = timeout * _SHARE_FOR_CHECKS if report.checks and math.isfinite(timeout) else 0
             first = replace(deadline, end=deadline.end - for_checks)
             proofs.append(Proof(subject, list(zip(subject.claims, report.properties, strict=True)), first))

@@ -47,7 +47,7 @@ class Proof:
             else:
                 assert each.happens
                 happened = self._transition.remembered("happened", each.happens)
-                self._keys[Goal(Result(each.name, is_overflow=each.is_overflow), negated(happened), each)] = each.keys
+                self._keys[Goal(each.undecided(), negated(happened), each)] = each.keys
         self._reported = {result.name: result for result in self._results}
         self._unmodelled = self._transition.unmodelled(subject.surroundings)
         strays = self._transition.remembered("not modelled", any_of([each.condition for each in self._unmodelled]))

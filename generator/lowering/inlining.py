@@ -43,20 +43,16 @@ def inline_functions(units: ir.Units, problems: Problems) -> ir.Units:
     return done
 
 
-def _calls(body: ir.Body) -> list[ir.Call]:
-    return expressions_of(ir.Call, body)
-
-
 def _inlined_functions(units: ir.Units) -> set[ir.UnitKey]:
     """A function is inlined if it takes or gives a reference, uses a block or a list, or is a method with one call."""
-    calls = Counter(call.function for unit in units.values() for call in _calls(unit.body))
+    calls = Counter(call.function for unit in units.values() for call in expressions_of(ir.Call, unit.body))
     inlined: set[ir.UnitKey] = set()
     using_blocks: set[ir.UnitKey] = set()
     for key, unit in units.items():
         if not isinstance(key, FunctionKey):
             continue
         names_a_block = any(isinstance(element_of(node.type), BlockType) for node in expressions(unit.body))
-        if names_a_block or any(call.function in using_blocks for call in _calls(unit.body)):
+        if names_a_block or any(call.function in using_blocks for call in expressions_of(ir.Call, unit.body)):
             using_blocks.add(key)
         takes_reference = any(variable.section == "in_out" for variable in unit.variables)
         has_list = any(isinstance(node.type, ListType) for node in expressions(unit.body))
@@ -73,7 +69,7 @@ def _check_growth(units: ir.Units, inlined: set[ir.UnitKey], problems: Problems)
     copied = 0
     for key, unit in units.items():
         sizes[key] = sum(1 for _ in expressions(unit.body)) + sum(1 for _ in statements(unit.body))
-        for call in (call for call in _calls(unit.body) if call.function in inlined):
+        for call in (call for call in expressions_of(ir.Call, unit.body) if call.function in inlined):
             sizes[key] += sizes[call.function]
             copied += sizes[call.function] * (call.function in seen)  # the first copy replaces the function
             seen.add(call.function)

@@ -15,6 +15,7 @@ from plcgen.prove.formulas import meaning
 from plcgen.prove.formulas.meaning import Valuation
 from plcgen.prove.formulas.terms import Bounds, Number, Sort, Term, variable
 from plcgen.prove.replay import Bench, Move, SetCycle
+from plcgen.prove.results import Result
 from plcgen.prove.transition import Surroundings, Transition
 from plcgen.sim import datatypes as dt
 from plcgen.sim.diagnostics import Code
@@ -54,6 +55,9 @@ class Check:
     keys: tuple[object, ...]
     obstacle: str = ""
     is_overflow: bool = False
+
+    def undecided(self) -> Result:
+        return Result(self.name, is_overflow=self.is_overflow)
 
 
 @dataclass
